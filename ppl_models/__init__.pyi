@@ -1,0 +1,11 @@
+from .catalog import CASES as CASES
+from .catalog import declare as declare
+from .checks import Report as Report
+from .checks import check_density as check_density
+from .checks import check_draws as check_draws
+from .comparison import compare as compare
+from .fitting import fit as fit
+from .sampling import sample as sample
+from .solving import NoReference as NoReference
+from .solving import solve as solve
+from .structure import explain as explain
