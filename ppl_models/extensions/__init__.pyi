@@ -1,0 +1,15 @@
+from .hyperpriors import feature_precision_regression as feature_precision_regression
+from .hyperpriors import hierarchical_means as hierarchical_means
+from .hyperpriors import hyperprior_regression as hyperprior_regression
+from .noise import heteroscedastic_regression as heteroscedastic_regression
+from .noise import laplace_noise_regression as laplace_noise_regression
+from .noise import student_t_regression as student_t_regression
+from .outputs import gamma_regression as gamma_regression
+from .outputs import logistic_regression as logistic_regression
+from .outputs import poisson_regression as poisson_regression
+from .outputs import softmax_regression as softmax_regression
+from .sparsity import horseshoe_regression as horseshoe_regression
+from .sparsity import lasso_regression as lasso_regression
+from .sparsity import spike_and_slab_regression as spike_and_slab_regression
+from .unknown_variance import gamma_on_variance as gamma_on_variance
+from .unknown_variance import independent_mean_and_precision as independent_mean_and_precision
