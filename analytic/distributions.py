@@ -1,0 +1,155 @@
+"""SciPy distributions whose densities, tails and quantiles stay right at huge parameters.
+
+They freeze like any other: ``gamma(shape, scale=1 / rate)``, ``beta_binomial(trials, alpha, beta)``.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from . import log_densities as log
+from .belief import Array
+from .tails import Tails, beta_binomial_tails, beta_tails, gamma_tails
+
+
+class _FromTails:
+    """The CDF, the survival function and their inverses, from one method that gives both tails."""
+
+    _tails: Callable[..., Tails]
+    _get_support: Callable[..., tuple[Any, Any]]
+
+    def _cdf(self, x: Array, *shapes: Array) -> Array:
+        return self._tails(x, *shapes)[0]
+
+    def _sf(self, x: Array, *shapes: Array) -> Array:
+        return self._tails(x, *shapes)[1]
+
+    def _ppf(self, q: Array, *shapes: Array) -> Array:
+        return self._quantile(q, 1 - q, shapes)
+
+    def _isf(self, q: Array, *shapes: Array) -> Array:
+        return self._quantile(1 - q, q, shapes)
+
+    def _quantile(self, below: Array, above: Array, shapes: tuple[Array, ...]) -> Array:
+        """Bisection on the bits of a float, which are ordered as the floats are: exact in 63 steps."""
+        discrete = isinstance(self, stats.rv_discrete)
+        top = np.minimum(self._get_support(*shapes)[1], 2.0**63 if discrete else 1e300)
+        high = np.broadcast_arrays(top, below, *shapes)[0].astype(float).view(np.int64)
+        low = np.zeros_like(high)
+        # A count's CDF reaches its own value, even when rounding leaves it a hair short.
+        slack = 1e-13 if discrete else 0
+        while np.any(high - low > 1):
+            middle = low + (high - low) // 2
+            x = middle.view(float)
+            tails = self._tails(np.floor(x) if discrete else x, *shapes)
+            past = np.where(below < above, tails[0] >= below * (1 - slack), tails[1] <= above * (1 + slack))
+            low, high = np.where(past, low, middle), np.where(past, middle, high)
+        return np.floor(high.view(float)) if discrete else high.view(float)
+
+
+# SciPy exports these classes only through their instances.
+_SciPyGamma: Any = type(stats.gamma)
+_SciPyBeta: Any = type(stats.beta)
+_SciPyBetaPrime: Any = type(stats.betaprime)
+_SciPyPoisson: Any = type(stats.poisson)
+_SciPyBinomial: Any = type(stats.binom)
+_SciPyBetaBinomial: Any = type(stats.betabinom)
+
+
+class _Gamma(_FromTails, _SciPyGamma):
+    def _logpdf(self, x: Array, a: Array) -> Array:
+        return log.log_gamma(x, a, 1)
+
+    def _tails(self, x: Array, a: Array) -> Tails:
+        return gamma_tails(a, x)
+
+
+class _Beta(_FromTails, _SciPyBeta):
+    def _logpdf(self, x: Array, a: Array, b: Array) -> Array:
+        return log.log_beta(x, 1 - x, a, b)
+
+    def _pdf(self, x: Array, a: Array, b: Array) -> Array:
+        return np.exp(self._logpdf(x, a, b))
+
+    def _tails(self, x: Array, a: Array, b: Array) -> Tails:
+        return beta_tails(a, b, x, 1 - x)
+
+
+class _BetaPrime(_FromTails, _SciPyBetaPrime):
+    def _logpdf(self, x: Array, a: Array, b: Array) -> Array:
+        return log.log_beta(x / (1 + x), 1 / (1 + x), a, b) - 2 * np.log1p(x)
+
+    def _tails(self, x: Array, a: Array, b: Array) -> Tails:
+        return beta_tails(a, b, x / (1 + x), 1 / (1 + x))
+
+    def _stats(self, a: Array, b: Array) -> tuple[Array, Array, None, None]:
+        with np.errstate(divide="ignore"):
+            mean = a / np.maximum(b - 1, 0)
+            return mean, mean * (mean + 1) / np.maximum(b - 2, 0), None, None
+
+
+class _Poisson(_FromTails, _SciPyPoisson):
+    def _logpmf(self, k: Array, mu: Array) -> Array:
+        return log.log_poisson(k, mu)
+
+    def _tails(self, k: Array, mu: Array) -> Tails:
+        return gamma_tails(np.floor(k) + 1, mu)[::-1]
+
+
+class _Binomial(_FromTails, _SciPyBinomial):
+    def _logpmf(self, k: Array, n: Array, p: Array) -> Array:
+        return log.log_binomial(k, n - k, p, 1 - p)
+
+    def _pmf(self, k: Array, n: Array, p: Array) -> Array:
+        return np.exp(self._logpmf(k, n, p))
+
+    def _tails(self, k: Array, n: Array, p: Array) -> Tails:
+        return beta_tails(np.floor(k) + 1, n - np.floor(k), p, 1 - p)[::-1]
+
+
+class _BetaBinomial(_FromTails, _SciPyBetaBinomial):
+    def _logpmf(self, k: Array, n: Array, a: Array, b: Array) -> Array:
+        k, n, a, b = np.broadcast_arrays(k, n, a, b)
+        return log.log_dirichlet_multinomial(np.stack([k, n - k], -1)[..., None, :], np.stack([a, b], -1))
+
+    def _tails(self, k: Array, n: Array, a: Array, b: Array) -> Tails:
+        return beta_binomial_tails(np.floor(k), n, a, b)
+
+    def _stats(self, n: Array, a: Array, b: Array) -> tuple[Array, Array, None, None]:
+        total = a + b
+        return n * (a / total), n * (a / total) * (b / total) * (total + n) / (total + 1), None, None
+
+
+class _NegativeBinomial(_FromTails, stats.rv_discrete):
+    """By shape and mean, since SciPy's success probability rounds to 1 near the Poisson limit."""
+
+    def _argcheck(self, shape: Array, mean: Array) -> Array:
+        return (shape > 0) & (mean >= 0)
+
+    def _logpmf(self, k: Array, shape: Array, mean: Array) -> Array:
+        return log.log_gamma_poisson(k[..., None], mean[..., None], shape, shape)
+
+    def _pmf(self, k: Array, shape: Array, mean: Array) -> Array:
+        return np.exp(self._logpmf(k, shape, mean))
+
+    def _tails(self, k: Array, shape: Array, mean: Array) -> Tails:
+        return beta_tails(shape, np.floor(k) + 1, shape / (shape + mean), mean / (shape + mean))
+
+    def _stats(self, shape: Array, mean: Array) -> tuple[Array, Array, Array, Array]:
+        variance = mean * (1 + mean / shape)
+        with np.errstate(divide="ignore"):
+            return mean, variance, (1 + 2 * mean / shape) / np.sqrt(variance), 6 / shape + 1 / variance
+
+    def _rvs(self, shape: Array, mean: Array, size: Any = None, random_state: Any = None) -> Array:
+        return random_state.poisson(random_state.gamma(shape, mean / shape, size))
+
+
+gamma: Any = _Gamma(a=0.0, name="gamma", shapes="a")
+beta: Any = _Beta(a=0.0, b=1.0, name="beta", shapes="a, b")
+beta_prime: Any = _BetaPrime(a=0.0, name="betaprime", shapes="a, b")
+poisson: Any = _Poisson(name="poisson", shapes="mu")
+binomial: Any = _Binomial(name="binom", shapes="n, p")
+beta_binomial: Any = _BetaBinomial(name="betabinom", shapes="n, a, b")
+negative_binomial: Any = _NegativeBinomial(name="negative_binomial", shapes="shape, mean")
