@@ -1,0 +1,6 @@
+"""Solve a PyMC model without MCMC."""
+
+from .errors import NoReference
+from .solution import Solution
+
+__all__ = ["NoReference", "Solution"]

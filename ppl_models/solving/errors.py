@@ -1,0 +1,5 @@
+"""The error for a model that has no answer we can vouch for."""
+
+
+class NoReference(Exception):
+    """No exact or error-controlled answer exists for this model. The message says why."""

@@ -1,0 +1,25 @@
+"""Read a PyMC model's graph: what is affine, and what is conjugate. Nothing here compiles."""
+
+from .affine import affine_arrays, affine_form, is_affine
+from .evaluation import evaluate, evaluate_batch
+from .factors import Factor, symbols_in
+from .gaussian import GAUSSIAN, conditionally_gaussian, is_gaussian_in, residual, spread
+from .powers import scale_power
+from .reading import Structure
+
+__all__ = [
+    "GAUSSIAN",
+    "Factor",
+    "Structure",
+    "affine_arrays",
+    "affine_form",
+    "conditionally_gaussian",
+    "evaluate",
+    "evaluate_batch",
+    "is_affine",
+    "is_gaussian_in",
+    "residual",
+    "scale_power",
+    "spread",
+    "symbols_in",
+]
