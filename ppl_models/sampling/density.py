@@ -104,7 +104,7 @@ class LogDensity:
 def log_density(model: pm.Model) -> LogDensity:
     """The model's log density and gradient, for use in a sampler of your own.
 
-    It is the model as written, with its data as they are now. Models of one structure share the compiled code.
+    It is the model as written, with its present data. Models of one structure share the compiled code.
 
     Parameters
     ----------
@@ -140,9 +140,10 @@ def as_written(model: pm.Model, start: Sequence[NDArray]) -> LogDensity:
     if not any(np.isfinite(density.logp_and_grad(density.initial_point + z)[0]) for z in jitters):
         named = zip(model.basic_RVs + model.potentials, values, strict=True)
         culprits = [variable.name for variable, value in named if not np.all(np.isfinite(value))]
+        lacking = f"log density for {culprits}" if culprits else "gradient"
         raise ValueError(
-            f"model has no finite {f'log density for {culprits}' if culprits else 'gradient'} near its initial "
-            "point: look for NaN, data outside a distribution's support or an invalid parameter, or set initval"
+            f"model has no finite {lacking} near its initial point: look for NaN, data outside a "
+            "distribution's support or an invalid parameter, or set initval"
         )
     return density
 

@@ -83,7 +83,7 @@ def _numeric_operands(node: Apply) -> list[Variable]:
 
 
 def _is_near_exponential(node: Apply) -> bool:
-    """Whether a 1 here may belong to 1 - sigmoid(x), 1 / (1 + exp(x)) or their like, which get stable forms."""
+    """Whether a 1 here may belong to 1 - sigmoid(x), 1 / (1 + exp(x)) or another with a stable form."""
     return any(
         isinstance(inner.op, Elemwise) and isinstance(inner.op.scalar_op, ps.Exp | ps.Sigmoid | ps.Erf)
         for operand in node.inputs

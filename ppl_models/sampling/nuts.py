@@ -19,7 +19,8 @@ from .native import keep_draw
 QUIET_SECONDS = 2.0
 DEFAULT_TUNE = 400
 _POLL_SECONDS = 0.1
-_NOT_STATISTICS = {"chain", "draw"}
+# Besides the indices, these mark rare events, and their gaps cannot be written to netCDF.
+_NOT_STATISTICS = {"chain", "draw", "transformation_update_id", "divergence_draw", "divergence_message"}
 
 
 class Settings(NamedTuple):
