@@ -1,0 +1,112 @@
+"""A PyMC model's joint log density at many points, evaluated by NumPy so that nothing is compiled."""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor
+import pytensor.scalar as ps
+import pytensor.tensor as pt
+from pymc.logprob.basic import conditional_logp
+from pymc.logprob.utils import local_check_parameter_to_ninf_switch, replace_rvs_by_values
+from pytensor.compile import Mode, SharedVariable
+from pytensor.graph import Constant, FunctionGraph, graph_replace, vectorize_graph
+from pytensor.graph.rewriting.basic import in2out
+from pytensor.graph.traversal import graph_inputs
+from pytensor.tensor.math import Sum
+
+from .points import jitter
+from .reference import Array, Draws
+
+# Points are taken a few at a time, so that no intermediate array has many more elements than this.
+ELEMENTS_AT_ONCE = 2**20
+POINTS_AT_ONCE = 64
+
+
+class JointDensity:
+    """log p(parameters, data) with no Jacobians, as a function of the model's free variables.
+
+    It holds the data that the model has now, and is not meant to outlive one check.
+    """
+
+    def __init__(self, model: pm.Model, stabilize: bool = False) -> None:
+        values = {rv: rv.type(name=rv.name) for rv in model.free_RVs}
+        terms = _terms(model, values)
+        outputs = [
+            pt.add(0.0, *(term.sum(dtype="float64") for term in terms)),
+            pt.add(0.0, *map(_total_size, terms)),
+        ]
+        leaves = [leaf for leaf in graph_inputs(outputs) if isinstance(leaf, Constant | SharedVariable)]
+        held = {
+            leaf: leaf.data if isinstance(leaf, Constant) else leaf.get_value(borrow=True) for leaf in leaves
+        }
+        # Data become inputs, so that the rounding estimate can move them by their last digit.
+        self.data = {leaf.type(): array for leaf, array in held.items() if _is_rounded(array)}
+        rounded = [leaf for leaf, array in held.items() if _is_rounded(array)]
+        outputs = graph_replace(outputs, dict(zip(rounded, self.data, strict=True)))
+        self.inputs = {
+            rv.name: pt.tensor(dtype=value.dtype, shape=(None, *value.type.shape))
+            for rv, value in values.items()
+        }
+        outputs = vectorize_graph(outputs, dict(zip(values.values(), self.inputs.values(), strict=True)))
+        self.mode = Mode("py", "stabilize" if stabilize else "merge")
+        with self._in_python():
+            self.function = pytensor.function(
+                [*self.inputs.values(), *self.data], outputs, mode=self.mode, on_unused_input="ignore"
+            )
+        self.largest = max(
+            (np.size(array) for array in held.values() if isinstance(array, np.ndarray)), default=1
+        )
+
+    def _in_python(self) -> Any:
+        """Ops with a graph of their own compile it in the default mode, on their first call."""
+        return pytensor.config.change_flags(mode="FAST_COMPILE", cxx="")
+
+    def __call__(self, points: Draws, jittered: bool = False) -> tuple[Array, Array]:
+        """The log density at each point, and the total size of the numbers that were added to get it."""
+        columns = [points[name].astype(value.dtype) for name, value in self.inputs.items()]
+        data = [jitter(array) if jittered else array for array in self.data.values()]
+        largest = max(self.largest, *(column[0].size for column in columns))
+        count, step = len(columns[0]), int(np.clip(ELEMENTS_AT_ONCE // largest, 1, POINTS_AT_ONCE))
+        density, size = np.empty((2, count))
+        with self._in_python(), np.errstate(all="ignore"):
+            for start in range(0, count, step):
+                batch = slice(start, start + step)
+                density[batch], size[batch] = self.function(*(column[batch] for column in columns), *data)
+        return np.where(np.isnan(density), -np.inf, density), size
+
+
+def _is_rounded(array: Any) -> bool:
+    return getattr(array, "dtype", None) == np.float64 and bool(np.any(array != array.astype(np.float32)))
+
+
+def _terms(model: pm.Model, values: dict[Any, Any]) -> list[Any]:
+    """The log density of each variable and potential, with -inf for an invalid parameter."""
+    all_values = values | {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
+    # A transform can restrict a variable, as "ordered" does. It then has no image outside its range.
+    fences = [
+        pt.switch(pt.isnan(transform.forward(values[rv], *rv.owner.inputs)).any(), -np.inf, 0.0)
+        for rv in model.free_RVs
+        if (transform := model.rvs_to_transforms[rv]) is not None
+    ]
+    others = replace_rvs_by_values([*model.potentials, *fences], rvs_to_values=all_values)
+    graph = FunctionGraph(outputs=[*conditional_logp(all_values).values(), *others], copy_inputs=False)
+    in2out(local_check_parameter_to_ninf_switch).rewrite(graph)
+    return list(graph.outputs)
+
+
+def _size(term: Any) -> Any:
+    """The sum of the absolute values of what a term adds up: its rounding error goes with this, not with it."""
+    op, inputs = (term.owner.op, term.owner.inputs) if term.owner else (None, [])
+    scalar_op = getattr(op, "scalar_op", None)
+    if isinstance(op, Sum):
+        return _size(inputs[0]).sum(op.axis)
+    if isinstance(op, pt.elemwise.Elemwise) and isinstance(scalar_op, ps.Add | ps.Sub):
+        return pt.add(*map(_size, inputs))
+    if isinstance(scalar_op, ps.Switch):
+        return pt.switch(inputs[0], _size(inputs[1]), _size(inputs[2]))
+    return abs(term.astype("float64"))
+
+
+def _total_size(term: Any) -> Any:
+    return _size(term).sum()

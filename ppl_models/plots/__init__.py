@@ -1,0 +1,1 @@
+"""Figures of exact and sampled answers."""
