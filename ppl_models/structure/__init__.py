@@ -2,6 +2,7 @@
 
 from .affine import affine_arrays, affine_form, is_affine
 from .evaluation import evaluate, evaluate_batch
+from .explanation import Explanation, explain
 from .factors import Factor, symbols_in
 from .gaussian import GAUSSIAN, conditionally_gaussian, is_gaussian_in, residual, spread
 from .powers import scale_power
@@ -9,6 +10,7 @@ from .reading import Structure
 
 __all__ = [
     "GAUSSIAN",
+    "Explanation",
     "Factor",
     "Structure",
     "affine_arrays",
@@ -16,6 +18,7 @@ __all__ = [
     "conditionally_gaussian",
     "evaluate",
     "evaluate_batch",
+    "explain",
     "is_affine",
     "is_gaussian_in",
     "residual",

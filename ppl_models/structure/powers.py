@@ -69,7 +69,7 @@ def scale_power(
 ) -> tuple[Array, Factor, float] | None:
     """Split an expression into (c, v, p) with expression = c * v**p, for one positive scalar variable v.
 
-    It serves for an sd and for a covariance matrix. None if the expression is constant, or has any other form.
+    It serves for an sd and for a covariance matrix. None if the expression is constant or has another form.
 
     >>> import pymc as pm
     >>> from ppl_models.structure import Structure
