@@ -1,10 +1,17 @@
+from . import datasets as datasets
+from . import extensions as extensions
+from . import plots as plots
 from .catalog import CASES as CASES
 from .catalog import declare as declare
 from .checks import Report as Report
 from .checks import check_density as check_density
 from .checks import check_draws as check_draws
 from .comparison import compare as compare
+from .comparison import on_vector as on_vector
+from .comparison import suite as suite
 from .fitting import fit as fit
+from .sampling import SamplingWarning as SamplingWarning
+from .sampling import log_density as log_density
 from .sampling import sample as sample
 from .solving import NoReference as NoReference
 from .solving import solve as solve

@@ -39,6 +39,7 @@ class Case(ABC):
     settings: Mapping[str, Any] = field(default_factory=dict)
     hard: bool = False
     conjugate: ClassVar[bool]
+    discrete: ClassVar[bool] = False
 
     @abstractmethod
     def model(self) -> "pm.Model":
@@ -52,8 +53,13 @@ class Case(ABC):
     def hyperparameters(self) -> dict[str, Any]:
         """The declaration's arguments, other than the data."""
 
+    @property
+    def title(self) -> str:
+        """What heads the case's report."""
+        return f"{self.name}: {self.description}"
+
     def __repr__(self) -> str:
-        return f"<case {self.name}: {self.description}>"
+        return f"<case {self.title}>"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -101,6 +107,7 @@ class SubsetCase(ExtensionCase):
     """A spike-and-slab case, whose answer is a finite sum."""
 
     method: str = "sum over subsets"
+    discrete = True
 
     def reference(self) -> Any:
         from ppl_models.solving.subsets import SubsetPosterior
