@@ -69,8 +69,7 @@ class Interpreter:
 
     def _perform(self, node: Apply, inputs: list[Any]) -> list[Any]:
         inputs = [self.rng.spawn(1)[0] if isinstance(x, np.random.Generator) else x for x in inputs]
-        # An op stores its NumPy function on the node, which may be the caller's.
-        return apply(node.clone(), inputs)
+        return apply(_detached(node), inputs)
 
     def _run_inner_graph(self, node: Apply, inputs: list[Any]) -> list[Any]:
         names, outputs = node.op.inner_inputs, node.op.inner_outputs
@@ -95,13 +94,14 @@ class Interpreter:
         return [self.rng, np.asarray(draws, node.outputs[1].dtype)]
 
     def _run_vectorized(self, node: Apply, inputs: list[Any], count: int) -> list[Any]:
-        names = [v if isinstance(v, Constant) else v.type() for v in node.inputs]
+        copy = _detached(node)
+        names = copy.inputs
         batches = {
             name: pt.tensor(dtype=v.dtype, shape=(count, *v.type.shape))
             for name, v in zip(names, node.inputs, strict=True)
             if v in self.stacked
         }
-        outputs = vectorize_graph(node.clone_with_new_inputs(names).outputs, batches)
+        outputs = vectorize_graph(copy.outputs, batches)
         results = Interpreter({batches.get(v, v): x for v, x in zip(names, inputs, strict=True)})(outputs)
         for i, (old, new) in enumerate(zip(node.outputs, outputs, strict=True)):
             if new.type.ndim > old.type.ndim:
@@ -143,6 +143,12 @@ def evaluate_draws(
         elements = sum(np.size(run.values[v]) for v in run.stacked)
         start, chunk = stop, max(1, CHUNK_ELEMENTS * (stop - start) // max(elements, 1))
     return results
+
+
+def _detached(node: Apply) -> Apply:
+    """A copy on its own. Running a node writes to it, and the original may be the caller's."""
+    inputs = [v if isinstance(v, Constant) else v.type() for v in node.inputs]
+    return Apply(node.op, inputs, [v.type() for v in node.outputs])
 
 
 def _is_random(node: Apply) -> bool:
