@@ -1,0 +1,147 @@
+"""Bayes' rule for a Gaussian seen through a linear map. Every Gaussian family here updates by it."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from .belief import Array
+from .printing import listing
+from .spreads import PrecisionRoot
+from .triangular import lengths, log_determinant, panel_width, solve
+
+# With columns scaled to length one, a direction weaker than this cannot be told from rounding.
+RANK_TOLERANCE = 1e-13
+
+
+@dataclass(frozen=True, eq=False)
+class SquareRootForm:
+    """The belief p(w) ∝ exp(-|R(w - origin) - offset|²/2), where R is ``root``.
+
+    R has one row for each direction that is not flat, and is upper triangular when none is.
+    ``origin`` stays near the mean, so that ``offset`` keeps the digits which a large mean would lose.
+    """
+
+    root: Array
+    origin: Array
+    offset: Array
+
+    @classmethod
+    def centred(cls, mean: Array, root: Array) -> "SquareRootForm":
+        """N(mean, (RᵀR)⁻¹)."""
+        return cls(root, mean, np.zeros(len(root)))
+
+    @classmethod
+    def flat(cls, size: int) -> "SquareRootForm":
+        return cls.centred(np.zeros(size), np.empty((0, size)))
+
+    @classmethod
+    def from_cov(cls, mean: Array, cov: Array) -> "SquareRootForm":
+        """N(mean, cov). Factoring from the last row up gives cov = UUᵀ, and then RU = I."""
+        upper = np.linalg.cholesky(cov[::-1, ::-1])[::-1, ::-1]
+        return cls.centred(mean, solve(upper, np.eye(len(cov))))
+
+    @property
+    def size(self) -> int:
+        return len(self.origin)
+
+    @property
+    def rank(self) -> int:
+        return len(self.root)
+
+    @property
+    def is_proper(self) -> bool:
+        return self.rank == self.size
+
+    @cached_property
+    def is_identified(self) -> bool:
+        """Whether it is proper, with no direction so weak that rounding decides it."""
+        return self.is_proper and _numerical_rank(self.root) == self.size
+
+    @cached_property
+    def mean(self) -> Array:
+        return self.origin + solve(self.root, self.offset)
+
+    @property
+    def spread(self) -> PrecisionRoot:
+        return PrecisionRoot(self.root)
+
+    def identified(self, name: str, labels: Sequence[Hashable] | None = None) -> "SquareRootForm":
+        """This belief, or a ValueError that names the columns of which it leaves a combination open."""
+        if self.is_identified:
+            return self
+        scaled = _unit_columns(self.root)
+        _, strengths, directions = np.linalg.svd(scaled)
+        open_directions = directions[np.count_nonzero(strengths > RANK_TOLERANCE) :]
+        involved = np.flatnonzero(lengths(open_directions) > 1e-6).tolist()
+        columns = listing(involved if labels is None else [labels[j] for j in involved])
+        prior = "too weak for double precision" if self.is_proper else "flat"
+        where = f" in columns {columns}" if name == "w" or self.size > 1 else ""
+        raise ValueError(
+            f"{name} is not identified{where}: the prior is {prior} and the data do not settle it"
+        )
+
+    def condition(self, design: Array, residuals: Callable[[Array], Array]) -> tuple["SquareRootForm", float]:
+        """The posterior after seeing t ~ N(design · w, I), and the length of what it leaves unfitted.
+
+        ``residuals(w)`` is t - design · w. Stacking ``design`` under R makes this a least squares
+        problem, which Householder reflections bring back to triangular form.
+        """
+        if len(design) == 0:
+            return self, 0.0
+        size = self.size
+        top = self.root if self.is_proper else np.zeros((size, size))
+        below = design if self.is_proper else np.vstack([self.root, design])
+        root, reflectors, panels, _ = lapack.dtpqrt(0, panel_width(size), top, below)
+
+        def around(point: Array) -> tuple[Array, float]:
+            prior = self.offset - self.root @ (point - self.origin)
+            stacked = np.concatenate([np.zeros(0 if self.is_proper else size), prior, residuals(point)])[
+                :, None
+            ]
+            fitted, left, _ = lapack.dtpmqrt(0, reflectors, panels, stacked[:size], stacked[size:], trans="T")
+            return fitted[:, 0], blas.dnrm2(left[:, 0])
+
+        offset, misfit = around(self.origin)
+        if not (np.isfinite(misfit) and np.isfinite(root).all()):
+            raise ValueError(
+                "the data are too large for their precision: the update overflows, so rescale them"
+            )
+        rank = _numerical_rank(root)
+        if rank == size:
+            # Residuals about the new mean are small, so a second round recovers what rounding took.
+            origin = self.origin + solve(root, offset)
+            offset, misfit = around(origin)
+            return SquareRootForm(root, origin, offset), misfit
+        if self.is_proper:
+            return SquareRootForm(root, self.origin, offset), misfit
+        rank = max(rank, self.rank)
+        turn = np.linalg.svd(_unit_columns(root))[0].T
+        unfitted = float(np.hypot(misfit, blas.dnrm2(turn[rank:] @ offset)))
+        return SquareRootForm(turn[:rank] @ root, self.origin, turn[:rank] @ offset), unfitted
+
+    def log_shrinkage(self, posterior: "SquareRootForm") -> float:
+        """½ log(det posterior covariance / det prior covariance), the Occam term of the evidence."""
+        return log_determinant(self.root) - log_determinant(posterior.root)
+
+    def log_evidence(self, posterior: "SquareRootForm", count: int, misfit: float) -> float:
+        """log p(t) for ``count`` observations of unit noise, from what ``condition`` returned."""
+        return self.log_shrinkage(posterior) - float(count * np.log(2 * np.pi) + misfit * misfit) / 2
+
+    def loadings(self, design: Array) -> Array:
+        """design · R⁻¹, which turns standard normals into the uncertainty of design · w."""
+        return solve(self.root, design.T, transposed=True).T
+
+
+def _unit_columns(root: Array) -> Array:
+    return root / np.maximum(lengths(root), np.finfo(float).tiny)
+
+
+def _numerical_rank(triangle: Array) -> int:
+    scaled = _unit_columns(triangle)
+    # The estimate is cheap, and settles all but the close calls.
+    if lapack.dtrcon(scaled)[0] > 1e3 * RANK_TOLERANCE:
+        return len(triangle)
+    return int(np.count_nonzero(np.linalg.svdvals(scaled) > RANK_TOLERANCE))
