@@ -58,7 +58,13 @@ class SquareRootForm:
     @cached_property
     def is_identified(self) -> bool:
         """Whether it is proper, with no direction so weak that rounding decides it."""
-        return self.is_proper and _numerical_rank(self.root) == self.size
+        if not self.is_proper:
+            return False
+        scaled = _unit_columns(self.root)
+        # The estimate is cheap, and settles all but the close calls.
+        return (
+            lapack.dtrcon(scaled)[0] > 1e3 * RANK_TOLERANCE or np.linalg.svdvals(scaled)[-1] > RANK_TOLERANCE
+        )
 
     @cached_property
     def mean(self) -> Array:
@@ -92,6 +98,9 @@ class SquareRootForm:
         if len(design) == 0:
             return self, 0.0
         size = self.size
+        if self.rank + len(design) < size:
+            offset = np.concatenate([self.offset, residuals(self.origin)])
+            return self._independent_rows(np.vstack([self.root, design]), offset, 0.0)
         top = self.root if self.is_proper else np.zeros((size, size))
         below = design if self.is_proper else np.vstack([self.root, design])
         root, reflectors, panels, _ = lapack.dtpqrt(0, panel_width(size), top, below)
@@ -109,26 +118,26 @@ class SquareRootForm:
             raise ValueError(
                 "the data are too large for their precision: the update overflows, so rescale them"
             )
-        rank = _numerical_rank(root)
-        if rank == size:
+        posterior = SquareRootForm(root, self.origin, offset)
+        if posterior.is_identified:
             # Residuals about the new mean are small, so a second round recovers what rounding took.
-            origin = self.origin + solve(root, offset)
-            offset, misfit = around(origin)
-            return SquareRootForm(root, origin, offset), misfit
-        if self.is_proper:
-            return SquareRootForm(root, self.origin, offset), misfit
-        rank = max(rank, self.rank)
-        turn = np.linalg.svd(_unit_columns(root))[0].T
-        unfitted = float(np.hypot(misfit, blas.dnrm2(turn[rank:] @ offset)))
-        return SquareRootForm(turn[:rank] @ root, self.origin, turn[:rank] @ offset), unfitted
+            offset, misfit = around(posterior.mean)
+            return SquareRootForm(root, posterior.mean, offset), misfit
+        return (posterior, misfit) if self.is_proper else self._independent_rows(root, offset, misfit)
 
-    def log_shrinkage(self, posterior: "SquareRootForm") -> float:
-        """½ log(det posterior covariance / det prior covariance), the Occam term of the evidence."""
-        return log_determinant(self.root) - log_determinant(posterior.root)
+    def _independent_rows(self, rows: Array, offset: Array, misfit: float) -> tuple["SquareRootForm", float]:
+        """A posterior that is still flat somewhere, cut to one row for each direction that is not."""
+        turn, strengths, _ = np.linalg.svd(_unit_columns(rows), full_matrices=False)
+        rank = int(np.clip(np.count_nonzero(strengths > RANK_TOLERANCE), self.rank, self.size - 1))
+        root, offset = turn.T[:rank] @ rows, turn.T @ offset
+        return SquareRootForm(root, self.origin, offset[:rank]), float(
+            np.hypot.reduce(offset[rank:], initial=misfit)
+        )
 
     def log_evidence(self, posterior: "SquareRootForm", count: int, misfit: float) -> float:
         """log p(t) for ``count`` observations of unit noise, from what ``condition`` returned."""
-        return self.log_shrinkage(posterior) - float(count * np.log(2 * np.pi) + misfit * misfit) / 2
+        occam = log_determinant(self.root) - log_determinant(posterior.root)
+        return occam - float(count * np.log(2 * np.pi) + misfit * misfit) / 2
 
     def loadings(self, design: Array) -> Array:
         """design · R⁻¹, which turns standard normals into the uncertainty of design · w."""
@@ -137,11 +146,3 @@ class SquareRootForm:
 
 def _unit_columns(root: Array) -> Array:
     return root / np.maximum(lengths(root), np.finfo(float).tiny)
-
-
-def _numerical_rank(triangle: Array) -> int:
-    scaled = _unit_columns(triangle)
-    # The estimate is cheap, and settles all but the close calls.
-    if lapack.dtrcon(scaled)[0] > 1e3 * RANK_TOLERANCE:
-        return len(triangle)
-    return int(np.count_nonzero(np.linalg.svdvals(scaled) > RANK_TOLERANCE))
