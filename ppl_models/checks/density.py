@@ -90,7 +90,7 @@ def check_density(
     if verdict == "fail":
         candidates = all_rivals(exact, rivals, shapes_of(exact)).items()
         suspect = either([mistake for mistake, rival in candidates if _compare(joint, rival, points).agrees])
-    outcomes = [Outcome("density", verdict, reasons, findings, suspect, gap.tolerance)]
+    outcomes = [Outcome("density", verdict, reasons, findings, suspect, gap.tolerance, gap.by_point)]
     if log_evidence is not None and verdict != "fail" and np.isfinite(gap.constant):
         outcomes.append(judge_evidence(log_evidence, gap.constant, gap.tolerance + FLOOR * abs(log_evidence)))
     return Report(tuple(outcomes))
@@ -111,6 +111,7 @@ class _Gap:
     constant: float
     tolerance: float
     rows: list[Rows]
+    by_point: Array | None = None
 
     @property
     def failed(self) -> list[str]:
@@ -169,7 +170,9 @@ def _compare(joint: _Evaluation, reference: Reference, points: Points) -> _Gap:
         if region.any():
             worst = np.flatnonzero(region)[np.argmax(np.abs(error[region]) / limit[region])]
             rows.append(_finding(test, points, int(worst), error[worst], limit[worst]))
-    return _Gap(constant, float(limit[bulk].max()), rows)
+    return _Gap(
+        constant, float(limit[bulk].max()), rows, np.array([drop, error, limit])[:, inside | (error != 0)]
+    )
 
 
 def _finding(test: str, points: Points, index: int, error: float, limit: float) -> Rows:

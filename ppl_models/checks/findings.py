@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from .reference import Reference
+from .reference import Array, Reference
 from .samples import Run
 
 type Verdict = Literal["pass", "fail", "inconclusive"]
@@ -51,6 +51,8 @@ class Outcome:
     suspect: str | None = None
     # The density check's.
     tolerance: float | None = None
+    # For each point: how far out it lies in log density, the error there, and its limit.
+    gaps: Array | None = None
     # The draws check's.
     quantities: pd.DataFrame | None = None
     ess: float | None = None
@@ -60,3 +62,7 @@ class Outcome:
     false_alarm: float = 0.0
     run: Run | None = None
     reference: Reference | None = None
+
+    @property
+    def has_figure(self) -> bool:
+        return self.run is not None or self.gaps is not None

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor.scalar as ps
-from pytensor.compile import Mode, ViewOp
+from pytensor.compile import ViewOp
 
 from .labels import element_order, reference_labels
 from .reference import Array, Draws, Reference, Shapes, shapes_of
@@ -25,14 +24,11 @@ class Link:
 
 def model_shapes(model: pm.Model) -> Shapes:
     """The shape of each free variable, and of each Deterministic that is the exponential of one."""
-    shapes = {rv.name: _shape(rv) for rv in model.free_RVs}
+    shapes = {rv.name: rv.type.shape for rv in model.free_RVs}
+    if any(None in shape for shape in shapes.values()):
+        evaluated = model.eval_rv_shapes()
+        shapes = {name: tuple(map(int, evaluated[name])) for name in shapes}
     return shapes | {name: shapes[free] for name, free in _exponentials(model).items()}
-
-
-def _shape(rv: Any) -> tuple[int, ...]:
-    if None not in rv.type.shape:
-        return tuple(rv.type.shape)
-    return tuple(map(int, rv.shape.eval(mode=Mode("py", "stabilize"))))
 
 
 def _exponentials(model: pm.Model) -> dict[str, str]:

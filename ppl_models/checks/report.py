@@ -157,6 +157,41 @@ class Report:
         )
         return dict(json.loads(text, parse_constant=lambda _: None))
 
+    def plot(self, axes: Any = None, *, check: str | None = None) -> np.ndarray:
+        """Draw sampled over exact, the ECDF difference with its band, and a pair on its exact contours.
+
+        Parameters
+        ----------
+        axes : sequence of Axes, optional
+            One for each panel. By default a new figure is made.
+        check : {"posterior", "predictive", "density"}, optional
+            Which check to draw. By default it is the first that has draws.
+
+        Returns
+        -------
+        array of Axes
+        """
+        from matplotlib import pyplot
+
+        from .figures import draw
+
+        drawable = sorted((one for one in self.outcomes if one.has_figure), key=lambda one: one.run is None)
+        for outcome in drawable:
+            if check in (None, outcome.subject):
+                return draw(outcome, axes, pyplot.figure)
+        raise ValueError(f"check must be one of {[one.subject for one in drawable]}, but is {check!r}")
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str:
+        """One self-contained page with the verdict, tables and figures, written to ``path`` too if given."""
+        from .page import reports_to_html
+
+        return reports_to_html([self], path)
+
+    def _repr_html_(self) -> str:
+        from .page import as_fragment
+
+        return as_fragment(self)
+
     def __repr__(self) -> str:
         from .terminal import as_text
 

@@ -33,7 +33,7 @@ def lost_correlations(run: Run, reference: Reference, ess: float, rng: np.random
     low, high = np.quantile(exact, [0.025, 0.975], axis=1)
     centre = np.median(sampled, axis=1)
     rows, columns = np.triu_indices(len(sampled), 1)
-    found, wanted = (_rank_correlation(values)[rows, columns] for values in (sampled, exact))
+    found, wanted = (rank_correlation(values)[rows, columns] for values in (sampled, exact))
     noise = -ndtri(RIVAL_LEVEL / (2 * len(rows))) / np.sqrt(min(ess, EXACT_DRAWS))
     worst = np.argmax(np.abs(wanted))
     in_place = np.all((low <= centre) & (centre <= high))
@@ -46,6 +46,7 @@ def lost_correlations(run: Run, reference: Reference, ess: float, rng: np.random
     )
 
 
-def _rank_correlation(values: Array) -> Array:
+def rank_correlation(values: Array) -> Array:
+    """Spearman's correlations between rows, and 0 for a constant row."""
     with np.errstate(all="ignore"):
         return np.nan_to_num(np.corrcoef(stats.rankdata(values, axis=1)))

@@ -105,8 +105,12 @@ def _cells(row: dict[Any, Any]) -> list[str]:
         *(number(row[column], spread) for column in ("exact_mean", "sampled_mean")),
         *(number(row[column], max(spread, row[column] / 100)) for column in ("exact_sd", "sampled_sd")),
         number(row["ess"], 100),
-        number(row["r_hat"], max(0.1, row["r_hat"] / 100)),
+        _r_hat(row["r_hat"]),
     ]
+
+
+def _r_hat(value: float) -> str:
+    return number(value, max(0.1, value / 100))
 
 
 def _diagnostics(outcome: Outcome, table: pd.DataFrame, chains: int, length: int) -> str:
@@ -114,7 +118,7 @@ def _diagnostics(outcome: Outcome, table: pd.DataFrame, chains: int, length: int
     if table["ess"].notna().any():
         parts.append(f"smallest ESS {table['ess'].min():,.0f}")
     if table["r_hat"].notna().any():
-        parts.append(f"largest R-hat {table['r_hat'].max():.4g}")
+        parts.append(f"largest R-hat {_r_hat(table['r_hat'].max())}")
     if outcome.divergences is not None:
         parts.append(f"{outcome.divergences:,} divergence{'s' * (outcome.divergences != 1)}")
     return ", ".join(parts) + "."
