@@ -1,0 +1,197 @@
+"""A distribution that is known given the scalars, averaged over their posterior."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.optimize.elementwise import bracket_root, find_root
+
+from analytic.belief import Array
+
+from ..errors import NoReference
+from .continuous import ACCURACY, Tabulated
+from .rules import Rule, Rules
+from .table import Index
+from .target import batches
+
+type Components = Callable[[Array], dict[str, Array]]
+"""From points (count, scalars) to a SciPy family's arguments, each (count, elements)."""
+
+_MOST_VALUES = 3e7
+# Nodes deeper than this matter to moments alone.
+_DEEPEST = 30
+
+
+class Mixture(Tabulated):
+    """Σ weight · family(components(node)), elementwise.
+
+    Every answer is worked out on finer rules until two agree. If none do, a moment is NaN, and anything
+    else raises NoReference.
+    """
+
+    def __init__(
+        self, name: str, shape: tuple[int, ...], family: Any, components: Components, rules: Rules
+    ) -> None:
+        self.name, self.shape, self.family, self.components, self.rules = (
+            name,
+            shape,
+            family,
+            components,
+            rules,
+        )
+        self.discrete = hasattr(family, "pmf")
+        self._arguments: list[dict[str, Array]] = []
+
+    def support(self) -> tuple[Array, Array]:
+        ends = self.family.support(**next(self._levels())[1])
+        low, high = (np.broadcast_to(end, (len(np.atleast_2d(end)), prod(self.shape))) for end in ends)
+        return low.min(axis=0).reshape(self.shape)[()], high.max(axis=0).reshape(self.shape)[()]
+
+    def _levels(self) -> Iterator[tuple[Rule, dict[str, Array]]]:
+        for level, rule in enumerate(self.rules.up_to(_MOST_VALUES / max(prod(self.shape), 1))):
+            if level == len(self._arguments):
+                if len(rule.weights) * prod(self.shape) > _MOST_VALUES:
+                    raise NoReference(
+                        f"`{self.name}` has too many elements to average at once. Ask for fewer."
+                    )
+                self._arguments.append(self.components(rule.points))
+            yield rule, self._arguments[level]
+
+    def _moment(self, order: int) -> Array:
+        return self._moments[order - 1].reshape(self.shape)
+
+    @cached_property
+    def _moments(self) -> Array:
+        answer = previous = np.full((2, prod(self.shape)), np.nan)
+        settled = np.zeros(answer.shape, dtype=bool)
+        for rule, arguments in self._levels():
+            means, variances = self.family.stats(**arguments, moments="mv")
+            offsets = means - np.nan_to_num(self._bulk[0])
+            shift = rule.weights @ offsets
+            squares = variances + (offsets - shift) ** 2
+            # The mean exists only if the components' widths have a mean as well.
+            sizes = np.abs(offsets) + np.sqrt(np.where(np.isfinite(variances), variances, 0))
+            now = np.stack([shift, np.sqrt(rule.weights @ squares)])
+            endless = np.stack([_diverges(rule, sizes), _diverges(rule, squares)])
+            unit = np.where(endless[1] | ~np.isfinite(now[1]), self._bulk[1], now[1])
+            agree = (np.abs(now - previous) <= ACCURACY / 4 * unit) & ~endless
+            fresh = ~settled & (agree | ~np.isfinite(now))
+            answer, settled, previous = np.where(fresh, now, answer), settled | fresh, now
+            if settled.all():
+                break
+        signed = np.where(np.asarray(self.support()[0]).ravel() >= 0, np.inf, np.nan)
+        mean = np.where(np.isfinite(answer[0]), self._bulk[0] + answer[0], np.nan)
+        mean = np.where((~settled[0] & endless[0]) | np.isinf(answer[0]), signed, mean)
+        lost = endless[1] | endless[0] | ~np.isfinite(now[1])
+        return np.stack([mean, np.where(np.isnan(answer[1]) & lost, np.inf, answer[1] ** 2)])
+
+    @cached_property
+    def _bulk(self) -> tuple[Array, Array]:
+        """The centre and width of the heaviest component."""
+        rule, arguments = next(self._levels())
+        heaviest = {key: value[rule.weights.argmax()] for key, value in arguments.items()}
+        low, centre, high = (self.family.ppf(q, **heaviest) for q in (0.16, 0.5, 0.84))
+        return centre, np.maximum((high - low) / 2, 0.1 * self.discrete)
+
+    def _elementwise(self, *values: NDArray) -> tuple[tuple[int, ...], Index, list[NDArray]]:
+        element, *rest = np.broadcast_arrays(np.arange(prod(self.shape)).reshape(self.shape), *values)
+        return element.shape, element.ravel(), [each.ravel() for each in rest]
+
+    def _average(
+        self, method: str, rule: Rule, arguments: dict[str, Array], x: Array, element: Index
+    ) -> Array:
+        nodes = np.flatnonzero(rule.depths < _DEEPEST)
+        total = np.empty(len(x))
+        for rows in batches(len(x), max(1_000_000 // len(nodes), 1)):
+            chosen = {key: value[nodes[:, None], element[rows]] for key, value in arguments.items()}
+            total[rows] = rule.weights[nodes] @ getattr(self.family, method)(x[rows], **chosen)
+        return total
+
+    def _settle(self, what: str, count: int, estimate: Callable[..., tuple[Array, Array]]) -> Array:
+        """Refine each of ``count`` answers until it moves by less than the tolerance that comes with it."""
+        answer, todo = np.full(count, np.nan), np.arange(count)
+        for level, (rule, arguments) in enumerate(self._levels()):
+            before = answer[todo]
+            answer[todo], tolerance = estimate(rule, arguments, todo, before)
+            if level:
+                todo = todo[~((np.abs(answer[todo] - before) <= tolerance) | (answer[todo] == before))]
+            if not todo.size:
+                return answer
+        raise NoReference(
+            f"Quadrature cannot vouch for the {what} of `{self.name}`: finer rules keep changing it."
+        )
+
+    def _at(self, method: str, x: Array, tolerance: Callable[[Array, Index], Array]) -> Array:
+        shape, element, [points] = self._elementwise(x)
+
+        def estimate(rule: Rule, arguments: dict[str, Array], todo: Index, _: Array) -> tuple[Array, Array]:
+            values = self._average(
+                method, rule, arguments, np.where(np.isnan(points), 0, points)[todo], element[todo]
+            )
+            return values, tolerance(values, element[todo])
+
+        return np.where(np.isnan(points), np.nan, self._settle(method, len(points), estimate)).reshape(shape)
+
+    def _tail(self, x: Array, upper: bool) -> Array:
+        return self._at(
+            "sf" if upper else "cdf", x, lambda p, _: ACCURACY * np.sqrt(np.abs(p * (1 - p))) + 1e-9
+        )
+
+    def _logpdf(self, x: Array) -> Array:
+        method = "pmf" if self.discrete else "pdf"
+        share = ACCURACY if self.discrete else 30 * ACCURACY
+        return np.log(self._at(method, x, lambda p, element: share * (p + 0.1 / self._bulk[1][element])))
+
+    def _quantile(self, tail: Array, upper: NDArray[np.bool_]) -> Array:
+        shape, element, [tails, uppers] = self._elementwise(tail, upper)
+        centre, width = (each[element] for each in self._bulk)
+        sd = np.sqrt(self._moments[1])[element]
+
+        def estimate(
+            rule: Rule, arguments: dict[str, Array], todo: Index, before: Array
+        ) -> tuple[Array, Array]:
+            first = np.isnan(before)
+            start = np.where(first, centre[todo], before)
+            unit = np.where(np.isfinite(sd[todo]), sd[todo], width[todo] + np.abs(start - centre[todo]))
+            step = np.ones(len(todo)) if self.discrete else np.where(first, width[todo], unit / 300)
+
+            def excess(t: Array, k: Index) -> Array:
+                x, which, result = start[k] + step[k] * t, todo[k], np.empty(t.shape)
+                for method, sign, rows in (("cdf", 1, ~uppers[which]), ("sf", -1, uppers[which])):
+                    p = self._average(method, rule, arguments, x[rows], element[which[rows]])
+                    result[rows] = sign * np.log(np.maximum(p, 1e-300) / tails[which[rows]])
+                return np.where(result == 0, 1e-16, result)
+
+            k = np.arange(len(todo))
+            bracket = bracket_root(excess, -1.0, 1.0, factor=4.0, args=(k,), maxiter=200).bracket
+            precision = {"xatol": 0.2 if self.discrete else 1e-4 if not first.all() else 1e-3, "xrtol": 1e-12}
+            x = start + step * find_root(excess, bracket, args=(k,), tolerances=precision).x
+            if self.discrete:
+                return np.round(x), np.floor(ACCURACY * unit)
+            return x, ACCURACY * unit + np.spacing(np.abs(x))
+
+        return self._settle("quantile", len(tails), estimate).reshape(shape)
+
+
+class DiscreteMixture(Mixture):
+    """A mixture of distributions over counts or classes."""
+
+    def logpmf(self, k: ArrayLike) -> Array:
+        """The log probability of each value."""
+        return self.logpdf(k)
+
+    def pmf(self, k: ArrayLike) -> Array:
+        """The probability of each value."""
+        return self.pdf(k)
+
+
+def _diverges(rule: Rule, values: Array) -> NDArray[np.bool_]:
+    """Whether the outer nodes add as much to an expectation as those further in, so that it has no limit."""
+    inner, outer = (
+        (rule.weights * np.exp(-(((rule.depths - share * rule.depth) / (0.12 * rule.depth)) ** 2))) @ values
+        for share in (0.45, 0.7)
+    )
+    return (outer > 0.9 * inner) & (outer > 1e-12 * (rule.weights @ values))

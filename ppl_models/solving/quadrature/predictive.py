@@ -1,0 +1,78 @@
+"""An observed variable's distribution given the scalars, with the Gaussian variables integrated out."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pytensor.tensor as pt
+from scipy import stats
+
+from analytic.belief import Array
+
+from ...structure import GAUSSIAN, Factor, affine_form, spread
+from ...structure.folding import broadcast
+from ..errors import NoReference
+from .density import Density
+from .families import FAMILIES
+from .mixture import DiscreteMixture, Mixture
+from .program import Program
+from .rules import Rules
+from .target import batches
+
+
+class GaussianOutcome:
+    """A Gaussian factor's flattened value given the scalars: mean + loadings · normals + its own noise."""
+
+    def __init__(self, density: Density, factor: Factor) -> None:
+        self.density, self.size = density, factor.size
+        mean, sd = factor.params["mu"], spread(factor)
+        if factor.kind == "MvNormal":
+            sd = pt.sqrt(pt.diagonal(sd, axis1=-2, axis2=-1))
+        outputs = [broadcast(each, factor.shape).reshape((factor.size,)) for each in (mean, sd)]
+        outputs.append(affine_form(mean, density.gaussians.factors, factor.shape)[0])
+        self.program = Program(outputs, density.scalars.symbols, density.gaussians.symbols)
+
+    def given(self, points: Array) -> Iterator[tuple[Array, Array, Array]]:
+        """The mean, the loadings and the sd of the noise, for a batch of points at a time."""
+        density = self.density
+        step = np.clip(2_000_000 // max(self.size * (density.gaussians.size + 1), 1), 1, density.target.batch)
+        for rows in batches(len(points), step):
+            mean, sd, loadings = self.program(*density.arguments(points[rows]))
+            if density.gaussians.size:
+                [(_, fit)] = density.conditionals(points[rows])
+                mean, loadings = mean + np.matvec(loadings, fit.shift), loadings @ fit.loadings
+            count = len(points[rows])
+            mean, loadings, sd = (np.broadcast_to(a, (count, *a.shape[1:])) for a in (mean, loadings, sd))
+            yield mean, loadings, sd
+
+
+def predict(density: Density, rules: Rules, factor: Factor) -> Mixture:
+    """The posterior predictive of each element of an observed variable."""
+    if factor.kind in GAUSSIAN:
+        outcome = GaussianOutcome(density, factor)
+
+        def normals(points: Array) -> dict[str, Array]:
+            parts = [(m, np.hypot(np.linalg.norm(a, axis=2), sd)) for m, a, sd in outcome.given(points)]
+            return dict(zip(("loc", "scale"), map(np.concatenate, zip(*parts, strict=True)), strict=True))
+
+        return Mixture(factor.name, factor.shape, stats.norm, normals, rules)
+
+    if factor.kind not in FAMILIES:
+        raise NoReference(
+            f"`{factor.name}` is {factor.kind}, for which there is no exact predictive. Draw from it with "
+            "pm.sample_posterior_predictive(solution.to_datatree())."
+        )
+    family, translate = FAMILIES[factor.kind]
+    program = Program(list(factor.params.values()), density.scalars.symbols)
+
+    def components(points: Array) -> dict[str, Array]:
+        arguments = {}
+        for key, value in translate(*program(*density.scalars.split(points).values())).items():
+            classes = value.shape[-1:] if factor.kind == "Categorical" else ()
+            missing = 1 + len(factor.shape) + len(classes) - value.ndim
+            value = np.expand_dims(value, tuple(range(1, 1 + missing)))
+            value = np.broadcast_to(value, (len(points), *factor.shape, *classes))
+            arguments[key] = value.reshape(len(points), factor.size, *classes)
+        return arguments
+
+    kind = DiscreteMixture if hasattr(family, "pmf") else Mixture
+    return kind(factor.name, factor.shape, family, components, rules)
