@@ -4,13 +4,17 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import lapack
 
 from .linear_regression import LinearRegression
 from .printing import listing
 from .relevance import best_ratios
 from .ridge_profile import NEGLIGIBLE, Problem, best_ratio
 from .summaries import RegressionSummary, summarize_regression
-from .triangular import EPSILON, lengths, triangularize
+from .triangular import EPSILON, lengths, triangularize, unit_columns
+
+# Above this reciprocal condition number of [X y] there is no rank to judge and nothing to refine.
+WELL_CONDITIONED = 1e-5
 
 
 def maximize_evidence(
@@ -57,32 +61,31 @@ def maximize_evidence(
     # Where nothing is left to explain there is no scale but the rounding of y.
     misfit = optimum.misfit or EPSILON * float(lengths(summary.rows)[-1] or 1)
     noise_precision = problem.n_rows / misfit / misfit
-    pruned = np.equal(optimum.ratio, 0)
-    sizes = lengths(problem.design) if relevance else lengths(problem.design).max(initial=0)
-    precision = noise_precision / np.where(
-        pruned, NEGLIGIBLE / np.where(sizes > 0, sizes, 1) ** 2, optimum.ratio
-    )
-    if fixed:
-        precision, values = np.zeros(summary.width), precision
-        precision[shrunk] = values
-
-    boundary = []
-    if shrunk and pruned.any():
-        labels = summary.columns or range(summary.width)
+    ratio, boundary = optimum.ratio, []
+    if shrunk and np.count_nonzero(ratio) < np.size(ratio):
+        sizes = lengths(problem.design) if relevance else lengths(problem.design).max()
+        names = summary.columns or range(summary.width)
         which = (
-            f" of columns {listing([labels[j] for j in np.compress(pruned, shrunk)])}" if relevance else ""
+            f" of columns {listing([names[j] for j in np.compress(ratio == 0, shrunk)])}" if relevance else ""
         )
         boundary.append(
             f"the evidence is highest at an infinite precision: the weights{which} are held at zero"
         )
+        ratio = np.where(ratio == 0, NEGLIGIBLE / np.where(sizes > 0, sizes, 1) ** 2, ratio)
     if optimum.noise_free:
         boundary.append("the evidence is highest at an infinite noise precision: the data are fitted exactly")
-    prior = LinearRegression(precision=precision, noise_precision=noise_precision).with_columns(summary.width)
-    return prior._replace(columns=summary.columns, boundary=tuple(boundary))
+    precision = noise_precision / ratio if shrunk else 0.0
+    if fixed:
+        precision, values = np.zeros(summary.width), precision
+        precision[shrunk] = values
+    prior = LinearRegression(precision=precision, noise_precision=noise_precision)
+    return prior._replace(
+        _form=prior._sized(summary.width), columns=summary.columns, boundary=tuple(boundary)
+    )
 
 
 def _positions(flat: Sequence[Hashable], summary: RegressionSummary) -> list[int]:
-    if isinstance(flat, str) or np.ndim(flat) == 0 or any(isinstance(c, bool | np.bool_) for c in flat):
+    if isinstance(flat, str) or not np.iterable(flat) or any(isinstance(c, bool | np.bool_) for c in flat):
         raise ValueError(f"flat must be a list of column names or positions, such as [0], but is {flat!r}")
     known: dict[Hashable, int] = {j: j % summary.width for j in range(-summary.width, summary.width)}
     known |= {label: j for j, label in enumerate(summary.columns or ())}
@@ -99,10 +102,15 @@ def _reduce(summary: RegressionSummary, fixed: list[int], shrunk: list[int]) -> 
         labels = summary.columns or range(summary.width)
         summary.select(fixed).least_squares()[0].identified("w", [labels[j] for j in fixed])
         summary = summary.select(fixed + shrunk)
+    count, skip = summary.count - len(fixed), len(fixed)
+    if summary.count > summary.width:
+        plain = triangularize(summary.rows.copy(order="F"))
+        if lapack.dtrcon(unit_columns(plain))[0] > WELL_CONDITIONED:
+            return Problem(plain[skip:-1, skip:-1], plain[skip:-1, -1], abs(plain[-1, -1]), count)
     fit, misfit = summary.least_squares()
     rows = np.column_stack([fit.root, fit.root @ fit.origin + fit.offset])
     if fixed:
-        noise = np.append(EPSILON * 16 * lengths(fit.root), summary.rounding(fit))[len(fixed) :]
-        rows = triangularize(rows)[len(fixed) :, len(fixed) :]
+        noise = np.append(EPSILON * 16 * lengths(fit.root), summary.rounding(fit))[skip:]
+        rows = triangularize(rows)[skip:, skip:]
         rows[:, lengths(rows) <= noise] = 0
-    return Problem(rows[:, :-1], rows[:, -1], misfit, summary.count - len(fixed))
+    return Problem(rows[:, :-1], rows[:, -1], misfit, count)

@@ -6,7 +6,7 @@ from . import tables
 from .belief import Array
 from .tables import Table
 
-BLOCK_VALUES = 2**19
+BLOCK_VALUES = 2**18
 # Rounding the Gram matrix costs a relative error of about 1e-16 times the sum of the variance
 # inflation factors of [X y]. Past this sum the route is refused.
 MAX_INFLATION = 1e6

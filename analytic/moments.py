@@ -4,15 +4,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lapack
 
 from . import tables
 from .belief import Array
 from .cluster import reduce_rows
 from .tables import Labels, Table
-from .triangular import triangularize
+from .triangular import panel_width, triangularize
 
 # A block of this many values stays in the processor's cache while it is reflected.
 BLOCK_VALUES = 2**16
+MIN_BLOCK_ROWS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,30 +99,28 @@ def moments_of(first_row: int = 0, /, **parts: Table) -> Moments:
     """The moments of tables side by side, by QR, one block of rows at a time.
 
     Each block is shifted to a common origin, and a leading column of ones does the rest of the centring.
-    A NaN or an infinity always reaches the factor, so the rows are searched only when it has one.
+    A NaN or an infinity always reaches the mean, so the rows are searched only when it has one.
     """
     count, width = len(next(iter(parts.values()))), sum(map(tables.width_of, parts.values()))
     if count == 0:
         return Moments.empty(width)
-    factor, origins = np.empty((0, width + 1)), {}
-    for rows in tables.slices(count, max(BLOCK_VALUES // width, 8 * width)):
+    factor, origin = np.zeros((width + 1, width + 1), order="F"), None
+    for rows in tables.slices(count, max(BLOCK_VALUES // width, MIN_BLOCK_ROWS)):
         blocks = {name: tables.block(name, table, rows) for name, table in parts.items()}
-        stack = np.empty((len(factor) + rows.stop - rows.start, width + 1), order="F")
-        stack[: len(factor)], stack[len(factor) :, 0] = factor, 1
-        column = 1
-        for name, values in blocks.items():
-            shifted = stack[len(factor) :, column : column + values.shape[1]]
-            shifted[:] = values
-            with np.errstate(invalid="ignore", over="ignore"):
-                if name not in origins:
-                    # Averaging differences keeps a constant column's origin exact.
-                    origins[name] = shifted[0] + (shifted - shifted[0]).sum(axis=0) / len(shifted)
-                shifted -= origins[name]
-            column += values.shape[1]
-        factor = triangularize(stack)
-        if not np.isfinite(factor).all():
+        stack = np.empty((rows.stop - rows.start, width + 1), order="F")
+        stack[:, 0], shifted = 1, stack[:, 1:]
+        np.concatenate(list(blocks.values()), axis=1, out=shifted)
+        with np.errstate(invalid="ignore", over="ignore"):
+            if origin is None:
+                # Averaging differences keeps a constant column's origin exact.
+                origin = shifted[0] + stack[:, 0] @ (shifted - shifted[0]) / len(stack)
+            shifted -= origin
+        if count <= width:
+            factor = triangularize(np.vstack([factor[: rows.start], stack]))
+        else:
+            factor = lapack.dtpqrt(0, panel_width(width + 1), factor, stack, overwrite_a=1, overwrite_b=1)[0]
+        if not np.isfinite(factor[0]).all():
             for name, values in blocks.items():
                 tables.require_finite(name, values, first_row + rows.start)
             raise ValueError(f"{' or '.join(parts)} is too large: its sums overflow, so rescale it")
-    origin = np.concatenate(list(origins.values()))
-    return Moments(count, origin, factor[0, 1:] / factor[0, 0], factor[1:, 1:])
+    return Moments(count, np.asarray(origin), factor[0, 1:] / factor[0, 0], factor[1:, 1:])

@@ -5,6 +5,7 @@ With s the singular values of X, c the matching components of y, and β at its b
     Q(g) = least squares residual² + Σ c²/(1 + gs²),  -2 log evidence = Σ log(1 + gs²) + N log Q + constant
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,42 +44,46 @@ class Optimum(NamedTuple):
 def best_ratio(problem: Problem) -> Optimum:
     """Compare both limits with every peak between them."""
     design, target, misfit, count = problem
-    total = float(np.hypot.reduce(target, initial=misfit))
+    total = math.hypot(misfit, *target.tolist())
     if total == 0 or len(design) == 0:
         return Optimum(0.0, total, total == 0)
     # With its columns in order of size, QR iteration finds small singular values to full precision.
-    graded = design[:, np.argsort(-lengths(design))]
+    graded = design[:, (-lengths(design)).argsort()]
     directions, strengths, _, _ = lapack.dgesvd(graded, full_matrices=False)
     unit = strengths[0]
     s2, c2, rest = (strengths / unit) ** 2, (target @ directions / total) ** 2, (misfit / total) ** 2
 
-    def slope(log_ratio: Any) -> Any:
-        signal = np.multiply.outer(np.exp(log_ratio), s2)
-        kept = 1 / (1 + signal)
+    ones, weights = np.ones(len(s2)), count * c2
+
+    def slope(signal: Array) -> Any:
+        """Twice the derivative of the log evidence in log g, at each row of gs²."""
+        kept = ones / (ones + signal)
         fitted = signal * kept
-        return count * ((fitted * kept) @ c2) / (rest + kept @ c2) - fitted.sum(axis=-1)
+        return (fitted * kept).dot(weights) / (rest + kept.dot(c2)) - fitted.dot(ones)
 
     if rest > 0:
         # Past this ratio the slope is negative.
         largest = 2 * max(1 / s2[-1], 2 * count * (c2 / s2).sum() / rest)
     else:
         largest = max(min(OVERWHELMING, 1e16 / s2[-1]), 1e6 / s2[-1])
-    grid = np.arange(np.log(NEGLIGIBLE), np.log(largest) + GRID_STEP, GRID_STEP)
-    slopes = slope(grid)
+    grid = np.arange(math.log(NEGLIGIBLE), math.log(largest) + GRID_STEP, GRID_STEP)
+    slopes = slope(np.exp(grid)[:, None] * s2)
     # Slopes that are only rounding, on the plateaus at the limits, must not pass for peaks.
-    grid, rising = (values[np.abs(slopes) > 1e-13 * len(s2)] for values in (grid, slopes > 0))
+    clear = np.abs(slopes) > 1e-13 * len(s2)
+    grid, rising = grid[clear], slopes[clear] > 0
     peaks = [
-        brentq(slope, grid[i], grid[i + 1], xtol=1e-11) for i in np.flatnonzero(rising[:-1] & ~rising[1:])
+        math.exp(brentq(lambda log_ratio: slope(math.exp(log_ratio) * s2), grid[i], grid[i + 1], xtol=1e-10))
+        for i in (rising[:-1] > rising[1:]).nonzero()[0]
     ]
 
-    ratios = np.array([0, largest, *np.exp(peaks)])
-    signal = np.multiply.outer(ratios, s2)
-    left = rest + (1 / (1 + signal)) @ c2
-    costs = np.log1p(signal).sum(axis=1) + count * np.log(left)
+    ratios = np.array([0, largest, *peaks])
+    signal = ratios[:, None] * s2
+    left = rest + (1 / (1 + signal)).dot(c2)
+    costs = np.log1p(signal).dot(ones) + count * np.log(left)
     if rest > 0:
         costs[1] = np.inf
     elif count > len(s2):
         # An exact fit with rows to spare: the evidence grows without bound.
         costs[1] = -np.inf
-    best = int(np.argmax(costs <= costs.min() + TIE))
-    return Optimum(ratios[best] / unit / unit, total * float(np.sqrt(left[best])), best == 1)
+    best = int((costs <= costs.min() + TIE).argmax())
+    return Optimum(ratios[best] / unit / unit, total * math.sqrt(left[best]), best == 1)

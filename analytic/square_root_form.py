@@ -10,7 +10,7 @@ from scipy.linalg import blas, lapack
 from .belief import Array
 from .printing import listing
 from .spreads import PrecisionRoot
-from .triangular import lengths, log_determinant, panel_width, solve
+from .triangular import lengths, log_determinant, panel_width, solve, unit_columns
 
 # With columns scaled to length one, a direction weaker than this cannot be told from rounding.
 RANK_TOLERANCE = 1e-13
@@ -60,7 +60,7 @@ class SquareRootForm:
         """Whether it is proper, with no direction so weak that rounding decides it."""
         if not self.is_proper:
             return False
-        scaled = _unit_columns(self.root)
+        scaled = unit_columns(self.root)
         # The estimate is cheap, and settles all but the close calls.
         return (
             lapack.dtrcon(scaled)[0] > 1e3 * RANK_TOLERANCE or np.linalg.svdvals(scaled)[-1] > RANK_TOLERANCE
@@ -78,7 +78,7 @@ class SquareRootForm:
         """This belief, or a ValueError that names the columns of which it leaves a combination open."""
         if self.is_identified:
             return self
-        scaled = _unit_columns(self.root)
+        scaled = unit_columns(self.root)
         _, strengths, directions = np.linalg.svd(scaled)
         open_directions = directions[np.count_nonzero(strengths > RANK_TOLERANCE) :]
         involved = np.flatnonzero(lengths(open_directions) > 1e-6).tolist()
@@ -127,7 +127,7 @@ class SquareRootForm:
 
     def _independent_rows(self, rows: Array, offset: Array, misfit: float) -> tuple["SquareRootForm", float]:
         """A posterior that is still flat somewhere, cut to one row for each direction that is not."""
-        turn, strengths, _ = np.linalg.svd(_unit_columns(rows), full_matrices=False)
+        turn, strengths, _ = np.linalg.svd(unit_columns(rows), full_matrices=False)
         rank = int(np.clip(np.count_nonzero(strengths > RANK_TOLERANCE), self.rank, self.size - 1))
         root, offset = turn.T[:rank] @ rows, turn.T @ offset
         return SquareRootForm(root, self.origin, offset[:rank]), float(
@@ -142,7 +142,3 @@ class SquareRootForm:
     def loadings(self, design: Array) -> Array:
         """design · R⁻¹, which turns standard normals into the uncertainty of design · w."""
         return solve(self.root, design.T, transposed=True).T
-
-
-def _unit_columns(root: Array) -> Array:
-    return root / np.maximum(lengths(root), np.finfo(float).tiny)

@@ -17,7 +17,7 @@ def student_scores(draws: Array, df: float, leading: int) -> Array:
         leading = draws.shape[-1]
     head, rest = draws[..., :leading], draws[..., leading:]
     squares = df + np.cumsum(np.insert(head**2, 0, 0, axis=-1), axis=-1)
-    freedom = df + np.arange(leading + 1)
+    freedom: Array = df + np.arange(leading + 1, dtype=float)
     variances = squares / freedom
     scores = _t_scores(head / np.sqrt(variances[..., :-1]), freedom[:-1])
     if (count := rest.shape[-1]) == 0:

@@ -102,7 +102,7 @@ def slices(count: int, length: int) -> Iterator[slice]:
 
 def block(name: str, table: Table, rows: slice) -> Array:
     """Some rows as a float64 matrix, not yet checked for NaN."""
-    values = check.numbers(name, getattr(table, "iloc", table)[rows])
+    values = check.numbers(name, table.iloc[rows] if hasattr(table, "iloc") else table[rows])
     return values if values.ndim == 2 else values[:, None]
 
 

@@ -6,11 +6,12 @@ from scipy.linalg import lapack
 from .belief import Array
 
 EPSILON = float(np.finfo(float).eps)
+TINY = float(np.finfo(float).tiny)
 
 
 def panel_width(columns: int) -> int:
     """How many columns LAPACK should reflect at a time."""
-    return min(columns, max(8, columns // 8), 64)
+    return min(columns, max(6, columns // 12), 32)
 
 
 def triangularize(rows: Array) -> Array:
@@ -28,8 +29,16 @@ def solve(upper: Array, right: Array, *, transposed: bool = False) -> Array:
 
 def lengths(matrix: Array) -> Array:
     """The length of each column, without squaring anything that could overflow."""
-    largest = np.abs(matrix).max(axis=0, initial=np.finfo(float).tiny)
+    if matrix.size < 200:
+        # Quicker than the four passes below until there are many values.
+        return np.hypot.reduce(matrix, axis=0, initial=0.0)
+    largest = np.abs(matrix).max(axis=0, initial=TINY)
     return largest * np.sqrt(np.square(matrix / largest).sum(axis=0))
+
+
+def unit_columns(matrix: Array) -> Array:
+    """Each column scaled to length one. A column of zeros stays so."""
+    return matrix / np.maximum(lengths(matrix), TINY)
 
 
 def log_determinant(triangle: Array) -> float:

@@ -1,5 +1,7 @@
 """Turn what users pass into float64 arrays, or say what is wrong with it."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -8,6 +10,8 @@ from .belief import Array
 
 def numbers(name: str, value: ArrayLike) -> Array:
     """A float64 view or copy. Masked entries become NaN, so that they cannot pass as data."""
+    if type(value) is np.ndarray and value.dtype == np.float64:
+        return value
     try:
         if np.iscomplexobj(value):
             raise TypeError("it has complex values")
@@ -38,6 +42,8 @@ def finite(name: str, value: ArrayLike) -> Array:
 
 def scalar(name: str, value: ArrayLike) -> float:
     """One finite number."""
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
     array = finite(name, value)
     if array.ndim:
         raise ValueError(f"{name} must be one number, but has shape {array.shape}")

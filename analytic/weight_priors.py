@@ -14,6 +14,8 @@ from .triangular import EPSILON
 
 def read_prior(mean: Any, precision: Any) -> tuple[Array | float, Array | float, Labels]:
     """Copies of both, in one order of columns, and the labels if either has any."""
+    if isinstance(mean, float) and isinstance(precision, float):
+        return check.scalar("mean", mean), check.positive("precision", precision, or_zero=True), None
     centre, strength = check.finite("mean", mean), check.numbers("precision", precision)
     if centre.ndim:
         centre = check.vector("mean", centre)
