@@ -8,12 +8,14 @@ from typing import Any
 import arviz_base
 import numpy as np
 import pandas as pd
+import pymc as pm
 from numpy.typing import ArrayLike
 from xarray import DataTree
 
 from analytic.belief import Array, Distribution, Draws, Seed, show
 
 from ..structure import Structure, evaluate_batch
+from ..structure.rebuilding import rebuild
 from .errors import NoReference
 
 type NewData = Mapping[str, ArrayLike] | None
@@ -118,6 +120,10 @@ class Solution(ABC):
         )
         tree["posterior"].attrs["route"] = f"independent draws, by {self.method}"
         return tree
+
+    def model_at(self, new_data: NewData = None) -> pm.Model:
+        """A new PyMC model at the new data, from which ``pm.sample_posterior_predictive`` can draw."""
+        return rebuild(self._at(new_data))
 
     def _at(self, new_data: NewData, name: str | None = None) -> Structure:
         """The model at new data, for predicting the observed variable ``name``, or all of them."""

@@ -11,7 +11,7 @@ from .breaches import Breach, Use
 from .evaluation import constant
 from .factors import Factor, symbols_in
 from .folding import Folder
-from .gaussian import GAUSSIAN, residual
+from .gaussian import GAUSSIAN, residual, spread
 from .pairs import LINKS, Role, role, slots
 from .powers import powers
 from .reading import Structure
@@ -65,6 +65,12 @@ class Conjugacy:
     def holder(self, element: int) -> Factor:
         """The variable that an element belongs to."""
         return next(variable for variable, numbers in self.elements.items() if element in numbers)
+
+    def scaled_by(self, precision: Factor) -> list[Factor]:
+        """The Gaussian variables that have a part in the blocks of an unknown precision."""
+        return [
+            each for each, owners in self.scales.items() if np.isin(owners, self.elements[precision]).any()
+        ]
 
     def owners(self, factor: Factor) -> NDArray:
         """For each element of a Gaussian factor, its unknown precision or KNOWN, flattened."""
@@ -128,11 +134,14 @@ class Conjugacy:
         distinct = np.unique(np.concatenate([[], *owners.values()])).astype(int)
         wisharts = [v for v in self.of(Role.WISHART) if self.elements[v].flat[0] in distinct]
         if len(distinct) > 1 and (wisharts or not self._separate(variable, factors)):
-            scalers = {factor: self._among(factor.parents - _means(self)) for factor in factors}
+            scalers = {factor: self._among(symbols_in([spread(factor)])) for factor in factors}
             return breaches.mixed_scales(variable, scalers)
         if len(distinct) <= 1:
             self.scales[variable] = np.full(variable.size, distinct[0] if len(distinct) else KNOWN)
-        if wisharts and not all(_is_plain_mean(factor, variable) for factor in factors):
+        # Every user of a Wishart precision must share the one mean, or none may have an unknown mean.
+        if wisharts and not all(
+            _is_plain_mean(each, variable) for each in self.structure.children(wisharts[0])
+        ):
             return breaches.wishart_mean(variable, wisharts[0])
         return None
 
@@ -150,10 +159,6 @@ class Conjugacy:
             high = np.maximum(high, owners.max(axis=0, where=present, initial=KNOWN))
         self.scales[variable] = high
         return bool(np.all(low >= high))
-
-
-def _means(conjugacy: Conjugacy) -> set:
-    return {variable.value for variable in conjugacy.of(Role.GAUSSIAN)}
 
 
 def _is_plain_mean(factor: Factor, mean: Factor) -> bool:

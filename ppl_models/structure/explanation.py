@@ -3,7 +3,6 @@
 import textwrap
 from dataclasses import dataclass
 
-import numpy as np
 import pymc as pm
 
 from .conjugacy import KNOWN, Conjugacy
@@ -88,10 +87,6 @@ def describe(conjugacy: Conjugacy) -> Explanation:
 
 def _blocks(conjugacy: Conjugacy) -> list[str]:
     structure = conjugacy.structure
-    scaled: dict[Factor | None, list[Factor]] = {}
-    for variable, owners in conjugacy.scales.items():
-        for holder in dict.fromkeys(None if n == KNOWN else conjugacy.holder(n) for n in np.unique(owners)):
-            scaled.setdefault(holder, []).append(variable)
 
     def seen(variables: list[Factor]) -> str:
         users = dict.fromkeys(child for each in variables for child in structure.children(each))
@@ -99,7 +94,7 @@ def _blocks(conjugacy: Conjugacy) -> list[str]:
         return f"The data are {data}." if data else "No data depend on it."
 
     blocks = []
-    if known := scaled.get(None):
+    if known := [each for each, owners in conjugacy.scales.items() if KNOWN in owners]:
         blocks.append(
             f"The posterior of {names(known)} is Gaussian: every mean is linear in the unknowns and every "
             f"spread is known, so the log density is quadratic. {seen(known)}"
@@ -107,7 +102,7 @@ def _blocks(conjugacy: Conjugacy) -> list[str]:
     for variable, found in conjugacy.roles.items():
         if found is None or found is Role.GAUSSIAN:
             continue
-        if means := scaled.get(variable):
+        if means := conjugacy.scaled_by(variable):
             blocks.append(
                 f"The posterior of {names([*means, variable])} is Normal-{found.value}: every mean is linear in "
                 f"{names(means)}, and `{variable.name}` scales every spread alike, so it factors out. {seen([variable])}"
