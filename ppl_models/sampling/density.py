@@ -1,16 +1,16 @@
 """A model's log density as a function of one unconstrained vector."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 from numpy.typing import ArrayLike, NDArray
 from pymc.initial_point import make_initial_point_expression
-from pytensor.graph import Variable
+from pytensor.graph import Variable, clone_replace
 from pytensor.tensor.type import discrete_dtypes
 
 from .graphs import log_terms
@@ -20,6 +20,15 @@ from .program import lift
 
 _STARTS = 100
 _C_CALL = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, *[ctypes.c_void_p] * 4)
+
+
+class Coordinates(NamedTuple):
+    """x = centre + scale · z, with z[block] first replaced by mixing @ z[block]."""
+
+    centre: NDArray
+    scale: NDArray
+    block: NDArray
+    mixing: NDArray
 
 
 class LogDensity:
@@ -35,15 +44,30 @@ class LogDensity:
         PyMC's starting point, without jitter.
     """
 
-    def __init__(self, model: pm.Model, terms: Sequence[Variable], start: Sequence[NDArray]) -> None:
+    def __init__(
+        self,
+        model: pm.Model,
+        terms: Sequence[Variable],
+        start: Sequence[NDArray],
+        divisors: Mapping[Variable, Variable] | None = None,
+    ) -> None:
+        """With ``divisors``, the vector holds some value variables times an expression of the others."""
         self._model = model
+        self._data = {data: data.get_value(borrow=True) for data in model.data_vars}
+        self._divisors = dict(divisors or {})
         self._shapes = [value.shape for value in start]
         self.initial_point = np.concatenate([value.ravel() for value in start])
         self.size = len(self.initial_point)
-        program, self._arrays = lift(pt.add(*(term.sum() for term in terms)), model.value_vars)
+        self.starts = self.initial_point[None]
+        logp = pt.add(*(term.sum() for term in terms))
+        if divisors:
+            logp = clone_replace(logp, {value: value / divisor for value, divisor in divisors.items()})
+            logp -= pt.add(*(pt.log(divisor).sum() for divisor in divisors.values()))
+        program, self._arrays = lift(logp, model.value_vars)
+        self.data_size = sum(array.size for array in self._arrays)
         self.function = compiled(program)
         self._call = _C_CALL(self.function.address)
-        self._set_coordinates(np.empty(0), np.empty(0), np.empty((0, 0)))
+        self._use(Coordinates(np.zeros(self.size), np.ones(self.size), np.empty(0, int), np.empty((0, 0))))
 
     def logp_and_grad(self, vector: ArrayLike) -> tuple[float, NDArray]:
         """The log density and its gradient. Where either is not finite, the log density is -inf."""
@@ -64,18 +88,26 @@ class LogDensity:
         if names is None:
             names = [variable.name for variable in model.free_RVs + model.deterministics]
         outputs = model.replace_rvs_by_values([model.named_vars[name] for name in names])
-        values = evaluate_draws(outputs, self.values(flat), len(flat))
+        values = evaluate_draws(outputs, self.values(flat), len(flat), fixed=self._data)
         return {n: x.reshape(vectors.shape[:-1] + x.shape[1:]) for n, x in zip(names, values, strict=True)}
 
     def values(self, vectors: NDArray) -> dict[Variable, NDArray]:
-        """PyMC's value variables at these vectors, with their leading axes."""
-        block, centre, basis = self._coordinates
-        points = vectors.copy()
-        points[..., block] = centre + vectors[..., block] @ basis.T
-        return {
-            variable: points[..., positions.ravel()].reshape(vectors.shape[:-1] + positions.shape)
-            for variable, positions in self.positions().items()
-        }
+        """PyMC's value variables at vectors shaped (count, size)."""
+        values, divisors = self._undivided(vectors)
+        return values | {v: values[v] / x for v, x in zip(self._divisors, divisors, strict=True)}
+
+    def log_jacobians(self, vectors: NDArray) -> NDArray:
+        """What the divisors add to the model's own log density at those vectors."""
+        logs = (np.log(x).reshape(len(x), -1).sum(axis=1) for x in self._undivided(vectors)[1])
+        return -sum(logs, np.zeros(len(vectors)))
+
+    def _undivided(self, vectors: NDArray) -> tuple[dict[Variable, NDArray], list[NDArray]]:
+        centre, scale, block, mixing = self._coordinates
+        mixed = vectors.copy()
+        mixed[:, block] = vectors[:, block] @ mixing.T
+        points = centre + scale * mixed
+        values = {variable: points[:, positions] for variable, positions in self.positions().items()}
+        return values, evaluate_draws(list(self._divisors.values()), values, len(points), fixed=self._data)
 
     def positions(self) -> dict[Variable, NDArray]:
         """Where in the vector each element of each value variable lies."""
@@ -85,18 +117,16 @@ class LogDensity:
         )
         return {variable: piece.reshape(shape) for variable, piece, shape in pieces}
 
-    def in_coordinates(self, block: NDArray, centre: NDArray, basis: NDArray, start: NDArray) -> Self:
-        """The same density of z, where x[block] = centre + basis @ z[block] and basis is lower triangular.
-
-        The Jacobian is constant, and is left out. ``start`` is the new initial point, in z.
-        """
+    def in_coordinates(self, coordinates: Coordinates, starts: NDArray) -> Self:
+        """The same density in z, whose constant Jacobian is left out. Chains begin near one of ``starts``."""
         moved = copy(self)
-        moved.initial_point = start
-        moved._set_coordinates(block, centre, basis)
+        moved.initial_point, moved.starts = starts[0], starts
+        moved._use(coordinates)
         return moved
 
-    def _set_coordinates(self, block: NDArray, centre: NDArray, basis: NDArray) -> None:
-        self._coordinates = (block.astype(np.int64), centre.copy(), np.array(basis, order="C"))
+    def _use(self, coordinates: Coordinates) -> None:
+        dtypes = (np.float64, np.float64, np.int64, np.float64)
+        self._coordinates = [np.array(x, t, order="C") for x, t in zip(coordinates, dtypes, strict=True)]
         self.table = address_table(self._shapes, [*self._arrays, *self._coordinates])
         self._table_address = self.table.ctypes.data
 
@@ -130,11 +160,7 @@ def log_density(model: pm.Model) -> LogDensity:
 def as_written(model: pm.Model, start: Sequence[NDArray]) -> LogDensity:
     """The model's own log density. Raises NotImplementedError where it cannot be compiled for NUTS."""
     terms = log_terms(model, model.basic_RVs, model.potentials)
-    # Compiled code checks no index, and NumPy does.
-    try:
-        values = Interpreter(dict(zip(model.value_vars, start, strict=True)))(terms)
-    except IndexError as error:
-        raise ValueError(f"model has an index out of range: {error}") from error
+    values = term_values(model, terms, start)
     density = LogDensity(model, terms, start)
     jitters = np.random.default_rng(0).uniform(-1, 1, (_STARTS, density.size))
     if not any(np.isfinite(density.logp_and_grad(density.initial_point + z)[0]) for z in jitters):
@@ -146,6 +172,14 @@ def as_written(model: pm.Model, start: Sequence[NDArray]) -> LogDensity:
             "distribution's support or an invalid parameter, or set initval"
         )
     return density
+
+
+def term_values(model: pm.Model, terms: Sequence[Variable], point: Sequence[NDArray]) -> list[NDArray]:
+    """The terms at one point, by NumPy, which also checks the indices that compiled code takes on trust."""
+    try:
+        return Interpreter(dict(zip(model.value_vars, point, strict=True)))(terms)
+    except IndexError as error:
+        raise ValueError(f"model has an index out of range: {error}") from error
 
 
 def initial_values(model: pm.Model, rng: np.random.Generator) -> list[NDArray]:

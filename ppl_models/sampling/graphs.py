@@ -11,10 +11,12 @@ from pymc.logprob.basic import transformed_conditional_logp
 from pymc.logprob.utils import replace_rvs_by_values
 from pytensor.graph import Apply, Variable
 from pytensor.graph.basic import clone_get_equiv
-from pytensor.graph.traversal import graph_inputs, toposort
+from pytensor.graph.traversal import graph_inputs, toposort, walk
+from pytensor.tensor.basic import Alloc
 from pytensor.tensor.elemwise import DimShuffle, Elemwise
 from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.sharedvar import TensorSharedVariable
+from pytensor.tensor.subtensor import AdvancedSubtensor, Subtensor
 
 
 def log_terms(
@@ -58,13 +60,24 @@ def _log_terms(
 
 def _user_constants(roots: Sequence[Variable], model: pm.Model) -> Iterator[Variable]:
     operands = [operand for node in toposort(roots) for operand in _numeric_operands(node)]
-    for operand in [*operands, *(model.rvs_to_values[variable] for variable in model.observed_RVs)]:
-        constant = _unwrapped(operand)
+    operands += [model.rvs_to_values[variable] for variable in model.observed_RVs]
+    for constant in walk(operands, _sources):
         # An infinite bound selects a different formula.
         if isinstance(constant, pt.TensorConstant) and (
             constant.data.size != 1 or np.isfinite(constant.data)
         ):
             yield constant
+
+
+def _sources(quantity: Variable) -> list[Variable]:
+    """What a quantity is made of, through the steps that `_numeric_operands` passes over."""
+    node = quantity.owner
+    if node and isinstance(node.op, DimShuffle | Alloc | Subtensor | AdvancedSubtensor):
+        return node.inputs[:1]
+    if node and isinstance(node.op, Elemwise):
+        is_arithmetic = not _is_float(quantity) and not isinstance(node.op.scalar_op, ps.Pow)
+        return node.inputs if is_arithmetic else []
+    return []
 
 
 def _numeric_operands(node: Apply) -> list[Variable]:

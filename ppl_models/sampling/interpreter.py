@@ -129,13 +129,15 @@ def evaluate_draws(
     draws: Mapping[Variable, NDArray],
     count: int,
     rng: np.random.Generator | None = None,
+    fixed: Mapping[Variable, Any] | None = None,
 ) -> list[NDArray]:
     """Each output at ``count`` draws, in chunks that keep the intermediate arrays small."""
     results: list[NDArray] = []
     start, chunk = 0, FIRST_CHUNK
     while start < count:
         stop = min(start + chunk, count)
-        run = Interpreter({v: x[start:stop] for v, x in draws.items()}, list(draws), stop - start, rng)
+        given = {**(fixed or {}), **{v: x[start:stop] for v, x in draws.items()}}
+        run = Interpreter(given, list(draws), stop - start, rng)
         values = [x if v in run.stacked else x[None] for v, x in zip(outputs, run(outputs), strict=True)]
         results = results or [np.empty((count, *x.shape[1:]), x.dtype) for x in values]
         for result, value in zip(results, values, strict=True):

@@ -27,34 +27,41 @@ from .program import Call, Program
 KEPT_PROGRAMS = 64
 _VECTOR = types.CPointer(types.double)
 
-# The coordinates in `block` are centre + basis @ z; the others are z. A positive result rejects the point.
+# The program sees centre + scale * z, with z[block] first mixed by a matrix. A result of 1 rejects the point.
 _LOG_DENSITY = """
 def log_density(size, z, gradient, logp, table):
     size = np.int64(size)
-    block, centre, basis = {whitening}
-    x = np.empty(size)
+    centre, scale, block, mixing = {coordinates}
+    x = np.empty(size + len(block))
     for i in range(size):
-        x[i] = z[i]
+        x[i] = centre[i] + scale[i] * z[i]
     for i in range(len(block)):
-        shift = 0.0
-        for j in range(i + 1):
-            shift += basis[i, j] * z[block[j]]
-        x[block[i]] = centre[i] + shift
+        x[size + i] = z[block[i]]
+    for i in range(len(block)):
+        mixed = 0.0
+        for j in range(len(block)):
+            mixed += mixing[i, j] * x[size + j]
+        x[block[i]] = centre[block[i]] + scale[block[i]] * mixed
     start = np.int64(x.ctypes.data)
     try:
         value, slope = program({arguments})
     except Exception:
         return 1
-    logp[0] = total = value.item()
+    logp[0] = value.item()
+    finite = np.isfinite(logp[0])
     for i in range(size):
-        gradient[i] = x[i] = slope[i]
+        gradient[i] = scale[i] * slope[i]
+        finite &= np.isfinite(gradient[i])
     for i in range(len(block)):
-        gradient[block[i]] = 0.0
-        for j in range(i + 1):
-            gradient[block[j]] += basis[i, j] * x[block[i]]
-    for i in range(size):
-        total += 0.0 * gradient[i]
-    return 0 if np.isfinite(total) else 3
+        x[size + i] = 0.0
+    for i in range(len(block)):
+        pull = gradient[block[i]]
+        for j in range(len(block)):
+            x[size + j] += mixing[i, j] * pull
+    for i in range(len(block)):
+        gradient[block[i]] = x[size + i]
+    # Reading x keeps it alive while the program holds its address.
+    return 0 if finite and np.isfinite(x[0]) else 1
 """
 
 _KEEP_DRAW = """
@@ -91,11 +98,11 @@ def compile_program(program: Program) -> Any:
     def view(dtype: str, ndim: int, base: str = "") -> str:
         address = f"pointer({base}table[{next(slots)}])"
         shape = "".join(f"table[{next(slots)}], " for _ in range(ndim))
-        return f"carray({address}, ({shape}), np.{np.dtype(dtype).name.replace('bool', 'bool_')})"
+        return f"carray({address}, ({shape}), np.{dtype.replace('bool', 'bool_')})"
 
     views = [view(v.dtype, v.ndim, "start + " * (i < program.n_free)) for i, v in enumerate(arguments)]
-    whitening = [view("int64", 1), view("float64", 1), view("float64", 2)]
-    source = _LOG_DENSITY.format(arguments=", ".join(views), whitening=", ".join(whitening))
+    coordinates = [view("float64", 1), view("float64", 1), view("int64", 1), view("float64", 2)]
+    source = _LOG_DENSITY.format(arguments=", ".join(views), coordinates=", ".join(coordinates))
     signature = types.int64(types.uint64, _VECTOR, _VECTOR, _VECTOR, types.CPointer(types.int64))
     return _c_function(source, "log_density", signature, key, program=function)
 
@@ -125,4 +132,5 @@ def _c_function(source: str, name: str, signature: Any, key: str | None, **names
         key = sha256(f"{key} {source} {signature} {pytensor.config.numba__fastmath}".encode()).hexdigest()
     names |= {"__name__": __name__, "np": np, "carray": numba.carray, "pointer": address_as_void_pointer}
     function = compile_numba_function_src(source, name, names, cache_key=key)
-    return numba.cfunc(signature, cache=key is not None and pytensor.config.numba__cache)(function)
+    on_disk = key is not None and pytensor.config.numba__cache
+    return numba.cfunc(signature, cache=on_disk, fastmath={"reassoc", "contract"})(function)

@@ -117,7 +117,8 @@ def _column(chain: pa.RecordBatch, name: str, tune: int) -> NDArray:
 
 def _nutpie_model(density: LogDensity) -> CompiledPyMCModel:
     def start(seed: int) -> NDArray:
-        return density.initial_point + np.random.default_rng(seed).uniform(-1, 1, density.size)
+        rng = np.random.default_rng(seed)
+        return rng.uniform(-1, 1, density.size) + rng.choice(density.starts)
 
     return CompiledPyMCModel(
         compiled_logp_func=density.function,

@@ -14,9 +14,8 @@ from .diagnostics import SamplingWarning, complaint
 from .fallback import sample_with_pymc
 from .nuts import Settings, run_nuts
 from .predictive import known_names
+from .rewriting import AS_WRITTEN, rewritten
 from .trace import data_tree
-
-AS_WRITTEN = "NUTS on the model as written"
 
 
 def sample(
@@ -78,7 +77,8 @@ def sample(
     names = list(dict.fromkeys(free + wanted))
     rng = _generator(seed)
     try:
-        density, route = as_written(model, initial_values(model, rng)), AS_WRITTEN
+        start = initial_values(model, rng)
+        density, route = rewritten(model, start) if rewrite else (as_written(model, start), AS_WRITTEN)
     except (NotImplementedError, NullTypeGradError) as reason:
         tree, route = sample_with_pymc(model, names, settings, rng), f"PyMC's usual samplers, since {reason}"
     else:
