@@ -4,13 +4,13 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ppl_models.files.format import MISSING_WORDS
+from ppl_models.files.format import LAYOUT, MISSING_WORDS
 
 from .options import EXIT_CODES, add_report_options, print_json
 
 PASSED_ON = (
     *("prior", "noise_sd", "noise_df", "student_t", "level", "drop_missing", "draws", "seed"),
-    *("decimal", "thousands", "encoding", "missing", "skip_rows", "skip_footer", "sheet"),
+    *("decimal", "thousands", "encoding", "missing", *LAYOUT),
 )
 
 
@@ -57,6 +57,7 @@ def add_parser(subparsers: Any) -> None:
     for prefix, file in ("--", "DATA"), ("--predict-", "NEW"):
         add = parser.add_argument_group(f"finding the table in {file}").add_argument
         add(f"{prefix}skip-rows", type=int, default=0, metavar="N", help="rows above the header")
+        add(f"{prefix}skip-units", type=int, default=0, metavar="N", help="rows between header and data")
         add(f"{prefix}skip-footer", type=int, default=0, metavar="N", help="filled rows below the data")
         add(f"{prefix}sheet", metavar="NAME", help="the sheet, if a workbook has several")
     parser.set_defaults(run=run)
@@ -101,7 +102,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _predict(result: Any, args: argparse.Namespace) -> Any:
-    layout = {name: getattr(args, f"predict_{name}") for name in ("skip_rows", "skip_footer", "sheet")}
+    layout = {name: getattr(args, f"predict_{name}") for name in LAYOUT}
     try:
         return result.predict(args.predict, drop_missing=args.drop_missing, **layout)
     except ValueError as error:

@@ -51,7 +51,8 @@ class Table:
         """
         cells = self.frame.iloc[:, self._position(name)].rename(name)
         if cells.dtype.kind in "iufb":
-            return cells.astype(float) if cells.hasnans else cells
+            # A frame in memory is its owner's to change later.
+            return (cells.astype(float) if cells.hasnans else cells).copy(deep=self.typed)
         if isinstance(cells.dtype, pd.CategoricalDtype) and kind != "numbers":
             return cells
         if cells.dtype.kind in "mM" and kind != "categories":
@@ -127,9 +128,9 @@ class Table:
             return "Write plain numbers, with no unit, currency, brackets or date, and any minus sign first."
         if self.typed:
             return "Correct it, or make it a missing value."
-        if len(unread) == 1 and unread.index[0] == self.frame.index[0]:
-            return "Correct it, or remove the row if it holds units or a second header."
-        return "Correct it, or name it with --missing if it stands for a missing value."
+        first_row_alone = unread.index[-1] == self.frame.index[0]
+        units = " If the row holds units, use --skip-units 1." if first_row_alone else ""
+        return f"Correct it, or name it with --missing if it stands for a missing value.{units}"
 
 
 def _to_numbers(words: pd.Series, form: TableFormat) -> pd.Series:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from itertools import islice
+from mmap import mmap
 from statistics import mode
 
 import numpy as np
@@ -19,7 +20,7 @@ LINES_INSPECTED = 200
 MOST_ODD_ROWS = 1000
 
 
-def parse_csv(content: bytes, form: TableFormat) -> pd.DataFrame:
+def parse_csv(content: bytes | mmap, form: TableFormat) -> pd.DataFrame:
     """Parse text separated by commas, semicolons or tabs. Blank rows are left out.
 
     Examples
@@ -38,8 +39,8 @@ def parse_csv(content: bytes, form: TableFormat) -> pd.DataFrame:
         raise ValueError(f"it is not a CSV file ({error}).") from None
 
 
-def _parse(content: bytes, form: TableFormat) -> pd.DataFrame:
-    text = io.TextIOWrapper(io.BytesIO(content), encoding=form.encoding)
+def _parse(content: bytes | mmap, form: TableFormat) -> pd.DataFrame:
+    text = io.TextIOWrapper(pa.BufferReader(content), encoding=form.encoding)
     lines = islice(enumerate(text, start=1), form.skip_rows, form.skip_rows + LINES_INSPECTED)
     head = {row: line.lstrip("\ufeff") for row, line in lines if line.strip("\ufeff \n" + SEPARATORS)}
     if not head:
@@ -64,10 +65,11 @@ def _parse(content: bytes, form: TableFormat) -> pd.DataFrame:
     rows = np.arange(len(frame) + len(odd_rows)) + header_row + 1
     frame.index = np.delete(rows, [row.number - header_row - 1 for row in odd_rows])
     frame = _without_blank_rows(frame)
-    if form.skip_footer:
-        footer = np.union1d(frame.index, list(ragged))[-form.skip_footer :]
-        frame = frame[~frame.index.isin(footer)]
-        ragged = {number: row for number, row in ragged.items() if number not in footer}
+    if form.skip_units or form.skip_footer:
+        filled = np.union1d(frame.index, list(ragged))
+        kept = filled[form.skip_units : max(len(filled) - form.skip_footer, 0)]
+        frame = frame[frame.index.isin(kept)]
+        ragged = {number: row for number, row in ragged.items() if number in kept}
     if ragged:
         raise ValueError(_describe_ragged(ragged[min(ragged)], fields))
     _refuse_swallowed_rows(frame, separator)
@@ -83,7 +85,7 @@ def _find_separator(lines: list[str]) -> str:
 
 
 def _read(
-    content: bytes, form: TableFormat, separator: str, header_row: int, threads: bool
+    content: bytes | mmap, form: TableFormat, separator: str, header_row: int, threads: bool
 ) -> tuple[pa.Table | None, list[pyarrow.csv.InvalidRow]]:
     """The table and the rows of another length. There is no table if those are too many."""
     odd_rows = []
@@ -95,12 +97,11 @@ def _read(
     try:
         return pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(
-                skip_rows=header_row - 1, encoding=form.encoding, use_threads=threads, block_size=1 << 22
-            ),
+            pyarrow.csv.ReadOptions(skip_rows=header_row - 1, encoding=form.encoding, use_threads=threads),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=True,
+                # Looking out for them is slow, and only a quoted value can hold one.
+                newlines_in_values=content.rfind(b'"') > content.find(b"\n"),
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),

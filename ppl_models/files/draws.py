@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import combinations, product
 from math import prod
 from pathlib import Path
@@ -16,7 +15,7 @@ import xarray as xr
 from ..extras import require
 from .columns import Table
 from .delimited import parse_csv
-from .format import TableFormat
+from .format import MISSING_WORDS, TableFormat
 from .output import PathLike, write_whole
 from .stan import STAN_STATISTICS, kept_draws
 
@@ -29,7 +28,7 @@ ELEMENT = re.compile(r"(?P<name>[^\[]+)\[(?P<brackets>.+)\]|(?P<stem>.+?)(?P<dot
 type Chain = dict[str, xr.Dataset]
 
 
-def read_draws(paths: PathLike | Iterable[PathLike], form: TableFormat | None = None) -> xr.DataTree:
+def read_draws(paths: PathLike | Iterable[PathLike]) -> xr.DataTree:
     """Read ArviZ netCDF, CmdStan CSV or plain CSV, and join the files' chains.
 
     In CSV, elements are named ``w.1`` or ``w[1]``, counting from 0 or 1, or by label as in ``w[slope]``.
@@ -49,7 +48,7 @@ def read_draws(paths: PathLike | Iterable[PathLike], form: TableFormat | None = 
             if path.suffix.lower() in NETCDF:
                 found = _read_netcdf(path)
             else:
-                found = _read_csv(path, form or TableFormat(), alone=len(files) == 1)
+                found = _read_csv(path, alone=len(files) == 1)
         except ValueError as error:
             raise ValueError(f"Cannot read {path}: {error}") from None
         chains += [(f"chain {label} of {path}", chain) for label, chain in found.items()]
@@ -98,28 +97,28 @@ def _read_netcdf(path: Path) -> dict[object, Chain]:
     }
 
 
-def _read_csv(path: Path, form: TableFormat, alone: bool) -> dict[object, Chain]:
+def _read_csv(path: Path, alone: bool) -> dict[object, Chain]:
     try:
-        text = path.read_text(encoding=form.encoding).lstrip("\ufeff")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeError:
-        raise ValueError(f"it is not {form.encoding} text, nor named .nc as netCDF is.") from None
-    # Comments become blank lines, so that rows keep their numbers.
-    content = re.sub(r"(?m)^#.*", "", text).encode()
-    form = replace(form, encoding="utf-8", missing=[*form.missing, "-nan"])
-    table = Table(parse_csv(content, form), form, typed=False)
-    # R and pandas save their row numbers under an empty name.
-    frame = pd.DataFrame({name: table.column(name) for name in table.names if name})
-    by_role = {name.lower(): name for name in frame}
-    chain = next((by_role[name] for name in CHAIN_COLUMNS if name in by_role), None)
+        raise ValueError("it is not UTF-8 text, nor named .nc as netCDF is.") from None
+    form = TableFormat(missing=[*MISSING_WORDS, "-nan"])
+    try:
+        # Comments become blank lines, so that rows keep their numbers.
+        table = Table(parse_csv(re.sub(r"(?m)^#.*", "", text).encode(), form), form, typed=False)
+        by_role = {name.lower(): name for name in table.names}
+        chain = next((by_role[name] for name in CHAIN_COLUMNS if name in by_role), None)
+        if chain is None and "lp__" not in by_role and alone:
+            raise ValueError(
+                "its first row has no column named chain. Add one, or give a file for each chain."
+            )
+        # R and pandas save their row numbers under an empty name.
+        frame = pd.DataFrame({name: table.column(name) for name in table.names if name})
+    except ValueError as error:
+        raise ValueError(_without_options(str(error))) from None
     counters = [by_role[name] for name in DRAW_COLUMNS if name in by_role]
     if "lp__" in frame and chain is None:
         frame = kept_draws(frame, text)
-    elif chain is None and alone:
-        raise ValueError(
-            "it has no column named chain. Add one, give a file for each chain, or remove any rows "
-            "above the header."
-        )
-    frame = frame.dropna(axis="columns", how="all") if len(frame) else frame
     if frame.empty:
         raise ValueError("it holds no draws.")
     if "lp__" not in frame and frame.isna().any(axis=None):
@@ -140,6 +139,13 @@ def _read_csv(path: Path, form: TableFormat, alone: bool) -> dict[object, Chain]
         if statistics:
             chains[label]["sample_stats"] = _variables(stats)
     return chains
+
+
+def _without_options(message: str) -> str:
+    """Programs write draws, so the reader takes none of the options that mend a table made by hand."""
+    fault, *advice = re.split(r"(?<=\.) (?=[A-Z])", message)
+    kept = [sentence for sentence in advice if "--" not in sentence and "C(" not in sentence]
+    return " ".join([fault, *(kept or ["Draws need one row of names, then numbers with a decimal point."])])
 
 
 def _variables(rows: pd.DataFrame) -> xr.Dataset:

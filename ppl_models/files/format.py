@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null")
+# The options that say where the table is. Unlike the others, they seldom hold for two files.
+LAYOUT = ("skip_rows", "skip_units", "skip_footer", "sheet")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,8 +22,8 @@ class TableFormat:
         The encoding of a text file.
     missing : sequence of str
         What stands for a missing value, besides an empty cell.
-    skip_rows, skip_footer : int
-        How many rows above the header, and how many filled rows below the data, to leave out.
+    skip_rows, skip_units, skip_footer : int
+        How many rows to leave out above the header, and how many filled rows under it and at the end.
     sheet : str, optional
         The sheet to read, where a workbook has several.
     """
@@ -31,6 +33,7 @@ class TableFormat:
     encoding: str = "utf-8"
     missing: Sequence[str] = MISSING_WORDS
     skip_rows: int = 0
+    skip_units: int = 0
     skip_footer: int = 0
     sheet: str | None = None
 
@@ -41,8 +44,8 @@ class TableFormat:
             raise ValueError("--thousands must be a comma, a point, a space or an apostrophe.")
         if self.thousands == self.decimal_mark:
             raise ValueError(f"{self.thousands!r} cannot be both --thousands and the --decimal mark.")
-        if min(self.skip_rows, self.skip_footer) < 0:
-            raise ValueError("--skip-rows and --skip-footer cannot be negative.")
+        if min(self.skip_rows, self.skip_units, self.skip_footer) < 0:
+            raise ValueError("--skip-rows, --skip-units and --skip-footer cannot be negative.")
         if isinstance(self.missing, str):
             raise ValueError(f"missing must be a list of words, such as [{self.missing!r}].")
         try:

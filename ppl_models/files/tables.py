@@ -2,6 +2,7 @@
 
 import csv
 import io
+import mmap
 import os
 import re
 from dataclasses import replace
@@ -48,11 +49,18 @@ def read_table(source: Any, form: TableFormat | None = None) -> Table:
         if suffix in WORKBOOKS:
             frame = parse_csv(_sheet_as_csv(path, form), replace(form, encoding="utf-8"))
         else:
-            frame = parse_csv(path.read_bytes(), form)
+            frame = parse_csv(_content(path), form)
         _refuse_summary_row(frame)
     except ValueError as error:
         raise ValueError(f"Cannot read {path}: {error}") from None
     return Table(frame, form, typed=False)
+
+
+def _content(path: Path) -> bytes | mmap.mmap:
+    """A file is mapped rather than copied, unless it is empty or a pipe."""
+    with path.open("rb") as file:
+        mappable = path.is_file() and path.stat().st_size
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mappable else file.read()
 
 
 def _sheet_as_csv(path: Path, form: TableFormat) -> bytes:
@@ -66,6 +74,8 @@ def _sheet_as_csv(path: Path, form: TableFormat) -> bytes:
     except calamine.CalamineError as error:
         raise ValueError(f"it is not a workbook that can be opened ({error}).") from None
     filled = [name for name, sheet in sheets.items() if sheet.height] or list(sheets)[:1]
+    # A sheet of one row or one column beside a real table holds notes.
+    filled = [name for name in filled if min(sheets[name].height, sheets[name].width) > 1] or filled
     if form.sheet not in sheets and (form.sheet is not None or len(filled) > 1):
         raise ValueError(f"choose one of its sheets with --sheet: {', '.join(map(repr, filled))}.")
     rows = sheets[form.sheet or filled[0]].to_python(skip_empty_area=False)

@@ -1,26 +1,18 @@
 """From a table and a formula to finite numbers, encoded the same way for new rows."""
 
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from math import prod
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from formulaic import ModelSpec, SimpleFormula
-from formulaic.errors import DataMismatchWarning, FormulaicError
+from formulaic import ModelSpec
 from formulaic.parser.types import Factor
-from formulaic.utils.layered_mapping import LayeredMapping
-from formulaic.utils.stateful_transforms import stateful_eval
 
 from ppl_models.files.columns import Kind, Table
 
-from .formulas import FUNCTIONS, columns_read, factors, first_line, parse
-
-MOST_COLUMNS = 1000
-MOST_CELLS = 250_000_000
+from .formulas import columns_read, factors, parse
+from .matrices import evaluate, finite, materialize, refuse_too_large
 
 
 @dataclass(frozen=True)
@@ -55,13 +47,13 @@ class Encoding:
                 inputs[key] = _spelled_as(inputs[key], known)
         for factor in factors(self.spec.formula):
             if (seen := self.categories.get(factor.expr)) is not None:
-                values = pd.Series(np.asarray(_evaluate(factor, inputs, self.spec)[0]), index=rows)
+                values = pd.Series(np.asarray(evaluate(factor, inputs, self.spec)[0]), index=rows)
                 if len(unseen := values[~values.isin(seen)]):
                     raise ValueError(
                         f"Row {unseen.index[0]} has a category of {factor.expr!r} that the training data "
                         f"lack: {_some(unseen.drop_duplicates().tolist())}. They have {_some(seen)}."
                     )
-        return _finite(_materialize(self.spec, inputs), inputs, rows), complete
+        return finite(materialize(self.spec, inputs), inputs, rows), complete
 
 
 @dataclass(frozen=True)
@@ -84,14 +76,14 @@ def build_design(table: Table, formula: str, drop_missing: bool = False) -> Desi
     inputs, complete = _complete_rows(table, predictors | response, drop_missing)
     rows = table.frame.index[complete]
 
-    if any(_evaluate(factor, inputs)[1] for factor in factors(left)):
+    if any(evaluate(factor, inputs)[1] for factor in factors(left)):
         raise ValueError(f"The response {left} must be numbers, not categories.")
-    y = _finite(_materialize(ModelSpec.from_spec(left, **_OPTIONS), inputs), inputs, rows)
+    y = finite(materialize(left, inputs), inputs, rows)
     if y.shape[1] != 1:
         raise ValueError(f"The response {left} must be one column, but is {y.shape[1]}.")
-    _refuse_too_large(right, inputs)
-    matrix = _materialize(ModelSpec.from_spec(right, **_OPTIONS), inputs)
-    spec, X = matrix.model_spec, _finite(matrix, inputs, rows)
+    refuse_too_large(right, inputs)
+    matrix = materialize(right, inputs)
+    spec, X = matrix.model_spec, finite(matrix, inputs, rows)
     if len(spec.column_names) != X.shape[1]:
         twice = pd.Series(spec.column_names).mode()[0]
         raise ValueError(f"Two coefficients would be named {twice!r}. Rename that column.")
@@ -102,10 +94,7 @@ def build_design(table: Table, formula: str, drop_missing: bool = False) -> Desi
     }
     encoding = Encoding(spec, kinds)
     encoding = replace(encoding, not_row_wise=_not_row_wise(spec, inputs, X))
-    return Design(X, y.to_numpy(copy=True)[:, 0], encoding, table.frame.index[~complete])
-
-
-_OPTIONS = {"output": "pandas", "na_action": "ignore"}
+    return Design(X, y.to_numpy()[:, 0], encoding, table.frame.index[~complete])
 
 
 def _complete_rows(table: Table, kinds: Mapping[str, Kind], drop: bool) -> tuple[pd.DataFrame, np.ndarray]:
@@ -161,73 +150,6 @@ def _spelled_as(values: pd.Series, known: list[Any]) -> pd.Series:
     return values.astype(object).map({v: by_key.get(key(v), v) for v in distinct})
 
 
-@contextmanager
-def _explained() -> Iterator[None]:
-    """Non-finite values pass here, so that `_finite` can name their row."""
-    try:
-        with np.errstate(all="ignore"), warnings.catch_warnings():
-            warnings.simplefilter("error", DataMismatchWarning)
-            yield
-    except DataMismatchWarning:
-        raise ValueError("The data hold a category that the formula's levels= lacks.") from None
-    except (FormulaicError, ArithmeticError, AttributeError, LookupError, NameError, TypeError) as error:
-        raise ValueError(f"Cannot evaluate the formula: {first_line(error)}") from None
-
-
-def _evaluate(factor: Factor, inputs: pd.DataFrame, spec: ModelSpec | None = None) -> tuple[Any, bool]:
-    """A factor's values before they are spread over columns, and whether they are categories."""
-    if factor.eval_method is Factor.EvalMethod.LOOKUP:
-        values = inputs[factor.expr]
-    else:
-        scope = LayeredMapping(LayeredMapping(dict(inputs.items()), name="data"), FUNCTIONS)
-        with _explained():
-            values = stateful_eval(factor.expr, scope, {}, dict(spec.transform_state) if spec else {}, spec)
-    marked = getattr(getattr(values, "__formulaic_metadata__", None), "kind", None) is Factor.Kind.CATEGORICAL
-    values = getattr(values, "__wrapped__", values)
-    return values, marked or getattr(getattr(values, "dtype", None), "kind", "f") in "OU"
-
-
-def _materialize(spec: ModelSpec, inputs: pd.DataFrame) -> Any:
-    with _explained():
-        return spec.get_model_matrix(inputs, context=FUNCTIONS)
-
-
-def _finite(matrix: Any, inputs: pd.DataFrame, rows: pd.Index) -> pd.DataFrame:
-    with _explained():
-        values = matrix.to_numpy(dtype=float)
-    if not (finite := np.isfinite(values)).all():
-        row, column = np.argwhere(~finite)[0]
-        name = matrix.columns[column]
-        term = next(part.term for part in matrix.model_spec.structure if name in part.columns)
-        sources = [f"{key} = {inputs[key].iloc[row]}" for key in columns_read(SimpleFormula([term]))]
-        raise ValueError(
-            f"Row {rows[row]}: {name!r} is {values[row, column]}, from {', '.join(sources)}. "
-            "Every value must be finite: change the formula or the row."
-        )
-    return pd.DataFrame(values, columns=list(matrix.columns), copy=False)
-
-
-def _refuse_too_large(formula: SimpleFormula, inputs: pd.DataFrame) -> None:
-    """Count the columns before any is made. The first category of a factor may or may not get one."""
-    widths, levels = {}, {}
-    for factor in factors(formula):
-        values, categorical = _evaluate(factor, inputs)
-        if categorical:
-            levels[factor] = pd.Series(values).nunique()
-        else:
-            widths[factor] = len(values) if isinstance(values, dict) else prod(np.shape(values)[1:])
-    full = [prod((widths | levels).get(f, 1) for f in term.factors) for term in formula]
-    reduced = [prod(levels[f] - 1 if f in levels else widths.get(f, 1) for f in t.factors) for t in formula]
-    columns = max(*full, sum(reduced))
-    if columns > MOST_COLUMNS or columns * len(inputs) > MOST_CELLS:
-        widest = max(levels, key=levels.__getitem__, default=None)
-        raise ValueError(
-            f"The formula makes {columns:,} columns of {len(inputs):,} rows. The limits are "
-            f"{MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells."
-            + (f" {widest.expr!r} has {levels[widest]:,} categories: is it an identifier?" if widest else "")
-        )
-
-
 def _not_row_wise(spec: ModelSpec, inputs: pd.DataFrame, X: pd.DataFrame) -> tuple[str, ...]:
     """The columns that come out differently when a row is encoded alone."""
     if all(factor.eval_method is Factor.EvalMethod.LOOKUP for factor in factors(spec.formula)):
@@ -237,7 +159,7 @@ def _not_row_wise(spec: ModelSpec, inputs: pd.DataFrame, X: pd.DataFrame) -> tup
     extremes = [int(inputs[name].argmax()) for name in computed if inputs[name].dtype.kind == "f"]
     for row in {0, len(X) - 1, *extremes[:4]}:
         try:
-            alone = _materialize(spec, inputs.iloc[[row]].reset_index(drop=True)).to_numpy(dtype=float)[0]
+            alone = materialize(spec, inputs.iloc[[row]].reset_index(drop=True)).to_numpy(dtype=float)[0]
         except ValueError:
             return (str(spec.formula),)
         differs |= ~np.isclose(alone, X.iloc[row], rtol=1e-9, atol=1e-12 * np.abs(X.iloc[row]).min())

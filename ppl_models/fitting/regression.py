@@ -55,8 +55,8 @@ def fit(
     draws, seed : int
         Draws in each of four chains, and the seed that repeats them.
     **reading
-        `decimal`, `thousands`, `encoding`, `missing`, `skip_rows`, `skip_footer` and `sheet`, as in
-        :class:`ppl_models.files.format.TableFormat`.
+        `decimal`, `thousands`, `encoding`, `missing`, `skip_rows`, `skip_units`, `skip_footer` and `sheet`,
+        as in :class:`ppl_models.files.format.TableFormat`.
 
     Examples
     --------

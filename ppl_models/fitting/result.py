@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ppl_models.files.format import TableFormat
+from ppl_models.files.format import LAYOUT, TableFormat
 from ppl_models.files.output import PathLike, write_whole
 from ppl_models.files.tables import read_table
 
@@ -81,7 +81,7 @@ class Fit:
         **reading
             As for ``fit``. The marks, encoding and missing words default to the training file's.
         """
-        form = replace(self.form, **{"skip_rows": 0, "skip_footer": 0, "sheet": None, **reading})
+        form = replace(self.form, **{name: getattr(TableFormat, name) for name in LAYOUT} | reading)
         table = read_table(new, form)
         X, complete = self.design.encoding.apply(table, drop_missing)
         values = np.full((len(complete), len(STATISTICS)), np.nan)

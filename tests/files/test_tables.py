@@ -66,6 +66,7 @@ MENDED = {
     "padded title": ("Results,,\n,,\n" + CLEAN, "--skip-rows 2", {"skip_rows": 2}),
     "details": ("Exported,today\nBy,me\n" + CLEAN, "--skip-rows 2", {"skip_rows": 2}),
     "separator line": ("sep=,\n" + CLEAN, "--skip-rows 1", {"skip_rows": 1}),
+    "units": (CLEAN.replace("group\n", "group\nkg,cm,\n"), "Row 2.*--skip-units 1", {"skip_units": 1}),
     "totals": (CLEAN + "7.75,1231.625,Total\n", "row 5 .*--skip-footer 1", {"skip_footer": 1}),
     "source": (CLEAN + "\nSource: a survey\n", "row 6 .*--skip-footer", {"skip_footer": 1}),
 }
@@ -81,7 +82,6 @@ def test_the_message_names_the_option_that_mends_the_file(saved, content, messag
 REFUSED = {
     "stray word": (CLEAN.replace("-3", "three"), "Row 3, column 'x': 'three'"),
     "after blank rows": (CLEAN.replace("2.25,-3", "\n  \n2.25,#DIV/0!"), "Row 5, column 'x'"),
-    "units row": (CLEAN.replace("group\n", "group\nkg,cm,\n"), "Row 2, column 'y'.*units"),
     "percentages": ("y,x,group\n1,5%,a\n2,7%,a\n", "'5%' is not a number"),
     "units": ("y,x,group\n1,5 kg,a\n2,7 kg,a\n", "'5 kg' is not a number"),
     "currency": ("y,x,group\n1,$5,a\n2,$7,a\n", "'.5' is not a number"),
@@ -103,6 +103,11 @@ REFUSED = {
 def test_files_that_cannot_be_trusted(saved, content, message):
     with pytest.raises(ValueError, match=message):
         columns(saved(content))
+
+
+def test_notes_of_two_lines_throughout_a_large_file():
+    content = b"y,note\n" + b'1,"one\ntwo"\n' * 300_000
+    assert parse_csv(content, TableFormat())["y"].sum() == 300_000
 
 
 def test_one_column_with_a_decimal_comma(saved):
@@ -158,6 +163,10 @@ def test_workbook(tmp_path):
     assert columns(path, skip_rows=2, decimal=",") == COLUMNS
 
     book.create_sheet("Notes", 0).append(["Read me"])
+    book.save(path)
+    assert columns(path, skip_rows=2, decimal=",") == COLUMNS
+
+    book["Notes"].append(["y", "the response"])
     book.save(path)
     with pytest.raises(ValueError, match="--sheet: 'Notes', 'Sheet'"):
         columns(path)
