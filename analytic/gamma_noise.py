@@ -118,7 +118,7 @@ class GammaNoise:
 
     def describe(self, latex: bool) -> str:
         if self.shape == self.rate == 0:
-            return (r"p(\tau) \propto 1/\tau" if latex else "p(tau) ~ 1/tau") + words(" (improper)", latex)
+            return (r"p(\tau) \propto 1/\tau" if latex else "p(tau) ∝ 1/tau") + words(" (improper)", latex)
         line = law("tau", "Gamma", latex, shape=show(self.shape, latex, 50), rate=show(self.rate, latex))
         return line if self.is_proper else line + words(" (improper)", latex)
 

@@ -47,9 +47,11 @@ def best_ratio(problem: Problem) -> Optimum:
     total = math.hypot(misfit, *target.tolist())
     if total == 0 or len(design) == 0:
         return Optimum(0.0, total, total == 0)
-    # With its columns in order of size, QR iteration finds small singular values to full precision.
-    graded = design[:, (-lengths(design)).argsort()]
-    directions, strengths, _, _ = lapack.dgesvd(graded, full_matrices=False)
+    directions, strengths, _, _ = lapack.dgesdd(design, full_matrices=False)
+    if strengths[-1] < 1e-6 * strengths[0]:
+        # With its columns in order of size, the slower QR iteration keeps the digits of small values too.
+        graded = design[:, np.argsort(-lengths(design))]
+        directions, strengths, _, _ = lapack.dgesvd(graded, full_matrices=False)
     unit = strengths[0]
     s2, c2, rest = (strengths / unit) ** 2, (target @ directions / total) ** 2, (misfit / total) ** 2
 

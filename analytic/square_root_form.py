@@ -14,6 +14,7 @@ from .triangular import lengths, log_determinant, panel_width, solve, unit_colum
 
 # With columns scaled to length one, a direction weaker than this cannot be told from rounding.
 RANK_TOLERANCE = 1e-13
+MAX_CANCELLATION = 1e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,11 +120,13 @@ class SquareRootForm:
                 "the data are too large for their precision: the update overflows, so rescale them"
             )
         posterior = SquareRootForm(root, self.origin, offset)
-        if posterior.is_identified:
-            # Residuals about the new mean are small, so a second round recovers what rounding took.
-            offset, misfit = around(posterior.mean)
-            return SquareRootForm(root, posterior.mean, offset), misfit
-        return (posterior, misfit) if self.is_proper else self._independent_rows(root, offset, misfit)
+        if not posterior.is_identified:
+            return (posterior, misfit) if self.is_proper else self._independent_rows(root, offset, misfit)
+        # Residuals about the new mean are small, so a second round recovers what rounding took.
+        refined, misfit = around(posterior.mean)
+        # Early rows of an ill-conditioned fit give a wild mean, and later rows must not be measured from it.
+        wild = lengths(root) @ np.abs(posterior.mean - self.origin) > MAX_CANCELLATION * blas.dnrm2(offset)
+        return posterior if wild else SquareRootForm(root, posterior.mean, refined), misfit
 
     def _independent_rows(self, rows: Array, offset: Array, misfit: float) -> tuple["SquareRootForm", float]:
         """A posterior that is still flat somewhere, cut to one row for each direction that is not."""

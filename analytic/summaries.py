@@ -72,9 +72,10 @@ class RegressionSummary:
     def rounding(self, fit: SquareRootForm) -> float:
         """The largest misfit that could be rounding alone, and so means an exact fit."""
         sizes = lengths(self.rows)
-        terms = sizes[:-1] * fit.origin
-        if not fit.is_proper:
-            terms += np.linalg.lstsq(fit.root / np.where(sizes[:-1] > 0, sizes[:-1], 1), fit.offset)[0]
+        if fit.is_identified:
+            terms = sizes[:-1] * fit.mean
+        else:
+            terms = np.linalg.lstsq(fit.root / np.where(sizes[:-1] > 0, sizes[:-1], 1), fit.offset)[0]
         return 4 * EPSILON * float(sizes[-1] + np.abs(terms).sum())
 
     def least_squares(self) -> tuple[SquareRootForm, float]:

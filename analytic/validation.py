@@ -13,11 +13,13 @@ def numbers(name: str, value: ArrayLike) -> Array:
     if type(value) is np.ndarray and value.dtype == np.float64:
         return value
     try:
-        if np.iscomplexobj(value):
-            raise TypeError("it has complex values")
+        array = np.asarray(value)
+        # NumPy would drop an imaginary part, and read a missing date as -9e18.
+        if array.dtype.kind in "cmM":
+            raise TypeError(f"it has {array.dtype} values")
         if np.ma.isMaskedArray(value):
             return np.ma.filled(np.ma.asarray(value, dtype=float), np.nan)
-        return np.asarray(value, dtype=float)
+        return np.asarray(value if array.dtype == object else array, dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from None
 

@@ -39,6 +39,14 @@ def test_least_squares(design, y, error):
     assert_allclose(unit_noise.marginal("w").std(), sd / scale, rtol=max(error, 1e-7))
 
 
+def test_an_ill_conditioned_fit_one_row_at_a_time():
+    design, y, error = HARD["degree ten"]
+    belief = an.LinearRegression(precision=0, noise_precision=1)
+    for row in np.random.default_rng(0).permutation(len(y)):
+        belief = belief.update(X=design[row], y=y[row])
+    assert_allclose(belief.mean, exact_fit(design, y)[0], rtol=error)
+
+
 @pytest.mark.parametrize(("mean", "precision"), [([0, 1e9], 0.3), (0, [0.3, 1e-18]), ([2, 1e9], [1e30, 0.3])])
 def test_evidence_near_1e9(mean, precision):
     design, y, _ = HARD["offset"]

@@ -136,6 +136,8 @@ def test_beliefs_are_immutable(prior, y):
         (lambda: GAUSSIAN_MEAN.update(y=X), r"y must have shape \(N,\)"),
         (lambda: GAUSSIAN_MEAN.update(y=["a"]), "y must be an array of real numbers"),
         (lambda: GAUSSIAN_MEAN.absorb(VECTOR.summarize(y=X)), "y must have 1 columns"),
+        (lambda: GAUSSIAN_MEAN.update(y=np.array(["2020", "NaT"], "datetime64[s]")), "datetime64"),
+        (lambda: GAUSSIAN_MEAN.update(y=pd.Series([1, None], dtype="Int64")), "row 1 is nan"),
         (lambda: GAUSSIAN_MEAN.absorb(Y), "summary must be"),
         (lambda: GAUSSIAN_MEAN.joint_predictive(size=2.5), "size must be a whole number"),
         (lambda: GAUSSIAN_MEAN.mle(y=[]), "MLE of mu does not exist"),
