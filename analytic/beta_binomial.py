@@ -11,8 +11,9 @@ from . import distributions, validation
 from .belief import Array, Distribution, Draws, Seed, SummarizedBelief, show
 from .count_predictives import CountRows, Successes, Urn
 from .log_densities import log_dirichlet_multinomial
+from .points import pick, require_name
 from .scores import continuous_scores
-from .totals import Totals, choose, inputs, per_row, replicates, sums_for, totals_for
+from .totals import Totals, inputs, per_row, replicates, sums_in, total_up
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -59,18 +60,16 @@ class BetaBinomial(SummarizedBelief):
 
     def summarize(self, *, y: ArrayLike, trials: ArrayLike = 1) -> Totals:
         """The numbers of successes and of failures."""
-        y, trials = self.validate(y=y, trials=trials).values()
-        return totals_for(self, y.sum(), (trials - y).sum())
+        return total_up("BetaBinomial", lambda **data: self._table(**data).sum(axis=0), y=y, trials=trials)
 
     def absorb(self, summary: Totals) -> Self:
         """The posterior after the data behind a summary."""
-        successes, failures = sums_for(self, summary)
+        successes, failures = sums_in(summary, "BetaBinomial")
         return replace(self, alpha=self.alpha + successes, beta=self.beta + failures)
 
     def log_evidence(self, *, y: ArrayLike, trials: ArrayLike = 1) -> float:
         """log p(y), with the binomial coefficients: a count is likelier than any one sequence."""
-        y, trials = self.validate(y=y, trials=trials).values()
-        return float(log_dirichlet_multinomial(np.column_stack([y, trials - y]), self._urn.weights))
+        return float(log_dirichlet_multinomial(self._table(y, trials), self._urn.weights))
 
     def mle(self, *, y: ArrayLike, trials: ArrayLike = 1) -> dict[str, float]:
         """The share of successes."""
@@ -89,7 +88,8 @@ class BetaBinomial(SummarizedBelief):
 
     def marginal(self, name: str) -> Distribution:
         """The Beta distribution of ``"theta"``."""
-        return choose(name, {"theta": distributions.beta(self.alpha, self.beta)})
+        require_name(name, "theta")
+        return distributions.beta(self.alpha, self.beta)
 
     def predictive(self, *, trials: ArrayLike = 1) -> Distribution:
         """The beta-binomial distribution of the successes in each new number of trials."""
@@ -97,7 +97,7 @@ class BetaBinomial(SummarizedBelief):
 
     def plug_in(self, point: Mapping[str, ArrayLike], *, trials: ArrayLike = 1) -> Distribution:
         """The binomial predictive at one value of ``theta``."""
-        theta = validation.scalar("theta", choose("theta", point, "point"))
+        theta = validation.scalar("theta", pick(point, "theta"))
         if not 0 <= theta <= 1:
             raise ValueError(f"theta must be between 0 and 1, but is {theta}")
         return distributions.binomial(inputs("trials", trials, whole=True), theta)
@@ -129,6 +129,11 @@ class BetaBinomial(SummarizedBelief):
         """The prior with successes and failures the wrong way round."""
         swapped = replace(self, alpha=self.beta, beta=self.alpha)
         return {} if swapped == self else {"the prior's alpha and beta are swapped": swapped}
+
+    def _table(self, y: ArrayLike, trials: ArrayLike) -> Array:
+        """Each row's successes and failures."""
+        y, trials = self.validate(y=y, trials=trials).values()
+        return np.array([y, trials - y]).T
 
     @property
     def _urn(self) -> Urn:

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .belief import Array, Distribution, Draws, Seed
-from .distributions import beta_binomial, binomial
+from .distributions import Elementwise, beta_binomial, binomial
 from .log_densities import log_dirichlet_multinomial, log_multinomial
+from .points import require_name
 from .scores import discrete_scores, from_tails
 from .tails import hypergeometric_tails
-from .totals import choose, is_count, shaped
+from .totals import is_count, shaped
 
 
 def suffix_sums(values: Array, axis: int = -1) -> Array:
@@ -74,7 +75,8 @@ class CountRows:
 
     def marginal(self, name: str) -> Distribution:
         """Each count by itself."""
-        return choose(name, {"y": self.urn.each(self.trials)}, "this predictive")
+        require_name(name, "y")
+        return self.urn.each(self.trials)
 
     def sample(self, size: int, rng: Seed = None) -> Draws:
         """Draws shaped (size, M, K)."""
@@ -119,7 +121,8 @@ class Successes:
     def marginal(self, name: str) -> Distribution:
         """Each count by itself."""
         urn = self.rows.urn
-        return choose(name, {"y": urn.split(self.rows.trials, *urn.weights)}, "this predictive")
+        require_name(name, "y")
+        return urn.split(self.rows.trials, *urn.weights)
 
     def sample(self, size: int, rng: Seed = None) -> Draws:
         """Draws shaped (size, M)."""
@@ -142,7 +145,7 @@ class Successes:
         return np.stack([successes, self.rows.trials - successes], axis=-1)
 
 
-class OneRow:
+class OneRow(Elementwise):
     """One new row of counts at each number of trials.
 
     As in SciPy's ``multinomial``, ``pmf``, ``logpmf`` and ``rvs`` are about whole rows. The moments,
@@ -150,10 +153,8 @@ class OneRow:
     """
 
     def __init__(self, urn: Urn, trials: Array) -> None:
+        super().__init__(urn.each(trials))
         self._urn, self._trials = urn, trials
-        each = urn.each(trials)
-        self.mean, self.var, self.std, self.median = each.mean, each.var, each.std, each.median
-        self.cdf, self.sf, self.ppf, self.interval = each.cdf, each.sf, each.ppf, each.interval
 
     def logpmf(self, y: ArrayLike) -> Array:
         """The log probability of each row."""

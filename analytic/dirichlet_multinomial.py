@@ -1,8 +1,8 @@
 """A Dirichlet belief about the probabilities of K categories."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,9 +11,12 @@ from . import distributions, validation
 from .belief import Array, Distribution, Draws, Seed, SummarizedBelief, show
 from .count_predictives import CountRows, OneRow, Urn, suffix_sums, sums_of_others
 from .log_densities import log_dirichlet, log_dirichlet_multinomial
+from .points import pick, require_name
+from .printing import listing, words
 from .scores import from_tails
+from .tables import Labels, column_order, labels_of
 from .tails import beta_tails
-from .totals import Totals, choose, inputs, replicates, shaped, sums_for, totals_for
+from .totals import Totals, inputs, replicates, shaped, total_up
 
 # Wide enough for probabilities that were stored as float32 or printed to six digits.
 _SUM_TOLERANCE = 1e-5
@@ -37,6 +40,9 @@ class DirichletMultinomial(SummarizedBelief):
     ----------
     alpha : array_like, shape (K,)
         α: the prior count of each category, all positive.
+    columns : sequence, optional
+        The categories' names, by default those of a Series ``alpha`` or of the first frame seen.
+        Frames are matched to them by name.
 
     Examples
     --------
@@ -48,29 +54,41 @@ class DirichletMultinomial(SummarizedBelief):
     """
 
     alpha: Array
+    columns: Labels
 
-    if TYPE_CHECKING:
+    def __init__(self, *, alpha: ArrayLike, columns: Iterable[Hashable] | None = None) -> None:
+        weights = validation.vector("alpha", alpha)
+        if len(weights) < 2:
+            raise ValueError(f"alpha must have a value for each of two or more categories, but is {weights}")
+        validation.require("alpha", weights, weights > 0, "positive")
+        indexed = labels_of("alpha", alpha) if np.ndim(alpha) == 1 else None
+        names = indexed if columns is None else tuple(columns)
+        if names is not None and not len(names) == len(set(names)) == len(weights):
+            raise ValueError(f"columns must be {len(weights)} distinct names, but is {names}")
+        order = column_order("alpha", indexed, names)
+        vars(self).update(alpha=validation.frozen(weights[order or slice(None)]), columns=names)
 
-        def __init__(self, *, alpha: ArrayLike) -> None: ...
-
-    def __post_init__(self) -> None:
-        alpha = validation.vector("alpha", self.alpha)
-        if len(alpha) < 2:
-            raise ValueError(f"alpha must have one value for each of two or more categories, but is {alpha}")
-        validation.require("alpha", alpha, alpha > 0, "positive")
-        object.__setattr__(self, "alpha", validation.frozen(alpha))
+    @property
+    def labels(self) -> Mapping[str, Sequence[Hashable]]:
+        """The categories' names, as the coordinates of theta."""
+        return {} if self.columns is None else {"theta": self.columns}
 
     def validate(self, *, y: ArrayLike) -> dict[str, Array]:
-        """The counts, shaped (N, K)."""
-        return {"y": validation.counts("y", validation.rows("y", y, len(self.alpha)))}
+        """The counts, shaped (N, K), in the order of ``columns``."""
+        order = column_order("y", labels_of("y", y) if np.ndim(y) == 2 else None, self.columns)
+        counts = validation.counts("y", validation.rows("y", y, len(self.alpha)))
+        return {"y": counts if order is None else counts[:, order]}
 
     def summarize(self, *, y: ArrayLike) -> Totals:
         """The total count in each category."""
-        return totals_for(self, *self.validate(y=y)["y"].sum(axis=0))
+        unlabelled = DirichletMultinomial(alpha=self.alpha)
+        totals = total_up("DirichletMultinomial", lambda y: unlabelled.validate(y=y)["y"].sum(axis=0), y=y)
+        return self._aligned(replace(totals, columns=labels_of("y", y)))
 
     def absorb(self, summary: Totals) -> Self:
         """The posterior after the data behind a summary."""
-        return replace(self, alpha=self.alpha + sums_for(self, summary, len(self.alpha)))
+        summary = self._aligned(summary)
+        return replace(self, alpha=self.alpha + summary.sums, columns=summary.columns)
 
     def log_evidence(self, *, y: ArrayLike) -> float:
         """log p(y), with each row's multinomial coefficient."""
@@ -94,7 +112,8 @@ class DirichletMultinomial(SummarizedBelief):
 
     def marginal(self, name: str) -> Distribution:
         """The Beta distribution of each element of ``"theta"``."""
-        return choose(name, {"theta": distributions.beta(self.alpha, sums_of_others(self.alpha))})
+        require_name(name, "theta")
+        return distributions.beta(self.alpha, sums_of_others(self.alpha))
 
     def predictive(self, *, trials: ArrayLike = 1) -> OneRow:
         """One new row of counts for each number of trials."""
@@ -102,9 +121,9 @@ class DirichletMultinomial(SummarizedBelief):
 
     def plug_in(self, point: Mapping[str, ArrayLike], *, trials: ArrayLike = 1) -> OneRow:
         """The multinomial predictive at one value of ``theta``."""
-        theta, inside = self._on_simplex(validation.vector("theta", choose("theta", point, "point")))
+        theta, inside = self._on_simplex(validation.vector("theta", pick(point, "theta")))
         if not inside:
-            raise ValueError(f"theta must be probabilities that sum to 1, but is {point['theta']}")
+            raise ValueError(f"theta must be probabilities that sum to 1, but is {point['theta']!r}")
         return OneRow(Urn(theta, plug_in=True), inputs("trials", trials, whole=True))
 
     def joint_predictive(self, *, size: int | None = None, trials: ArrayLike = 1) -> CountRows:
@@ -139,6 +158,9 @@ class DirichletMultinomial(SummarizedBelief):
         mistake = "the prior's alpha is passed as probabilities, which loses its concentration"
         return {} if np.isclose(total, 1) else {mistake: replace(self, alpha=self.alpha / total)}
 
+    def _aligned(self, summary: Totals) -> Totals:
+        return Totals("DirichletMultinomial", (0.0,) * len(self.alpha), self.columns) + summary
+
     def _on_simplex(self, theta: ArrayLike) -> tuple[Array, NDArray[np.bool_]]:
         """The points, with the centre standing in for those off the simplex, and which are on it."""
         theta = shaped("theta", theta, self.alpha.shape)
@@ -148,9 +170,10 @@ class DirichletMultinomial(SummarizedBelief):
         return theta / theta.sum(axis=-1, keepdims=True), inside
 
     def _describe(self, latex: bool) -> list[str]:
+        columns = [] if self.columns is None else [words(f"columns {listing(self.columns)}", latex)]
         if latex:
-            return [rf"\theta \sim \operatorname{{Dirichlet}}\left({show(self.alpha, True)}\right)"]
-        return [f"theta ~ Dirichlet(alpha={show(self.alpha)})"]
+            return [rf"\theta \sim \operatorname{{Dirichlet}}\left({show(self.alpha, True)}\right)", *columns]
+        return [f"theta ~ Dirichlet(alpha={show(self.alpha)})", *columns]
 
 
 def dirichlet_scores(parts: Array, alpha: Array) -> Array:

@@ -8,10 +8,19 @@ from typing import Any
 
 import numpy as np
 from scipy import stats
+from scipy.special import poch
 
 from . import log_densities as log
-from .belief import Array
+from .belief import Array, Distribution
 from .tails import Tails, beta_binomial_tails, beta_tails, gamma_tails
+
+
+class Elementwise:
+    """The base of a vector's distribution, with the summaries of a frozen distribution of its elements."""
+
+    def __init__(self, each: Distribution) -> None:
+        self.mean, self.var, self.std, self.median = each.mean, each.var, each.std, each.median
+        self.cdf, self.sf, self.ppf, self.interval = each.cdf, each.sf, each.ppf, each.interval
 
 
 class _FromTails:
@@ -64,6 +73,29 @@ class _Gamma(_FromTails, _SciPyGamma):
 
     def _tails(self, x: Array, a: Array) -> Tails:
         return gamma_tails(a, x)
+
+
+class _InverseRootGamma(_FromTails, stats.rv_continuous):
+    """1 / √x for x ~ Gamma(a, 1): the standard deviation that a Gamma precision implies."""
+
+    def _logpdf(self, x: Array, a: Array) -> Array:
+        x = np.clip(x, 1e-150, 1e150)
+        return log.log_gamma(x**-2, a, 1) + np.log(2) - 3 * np.log(x)
+
+    def _pdf(self, x: Array, a: Array) -> Array:
+        return np.exp(self._logpdf(x, a))
+
+    def _tails(self, x: Array, a: Array) -> Tails:
+        return gamma_tails(a, np.maximum(x, 1e-150) ** -2)[::-1]
+
+    def _stats(self, a: Array) -> tuple[Array, Array, None, None]:
+        mean, x = np.where(a > 0.5, poch(a, -0.5), np.inf), np.maximum(a - 1, 1e-50)
+        # The variance is 1 / x - mean², which cancels for a large shape, where its series does not.
+        series = -np.expm1(-1 / (4 * x) + x**-3 / 96 - x**-5 / 320) / x
+        return mean, np.select([x > 50, a > 1], [series, 1 / x - mean**2], np.inf), None, None
+
+    def _rvs(self, a: Array, size: Any = None, random_state: Any = None) -> Array:
+        return random_state.standard_gamma(a, size) ** -0.5
 
 
 class _Beta(_FromTails, _SciPyBeta):
@@ -125,7 +157,7 @@ class _BetaBinomial(_FromTails, _SciPyBetaBinomial):
 class _NegativeBinomial(_FromTails, stats.rv_discrete):
     """By shape and mean, since SciPy's success probability rounds to 1 near the Poisson limit."""
 
-    def _argcheck(self, shape: Array, mean: Array) -> Array:
+    def _argcheck(self, shape: Array, mean: Array) -> np.ndarray:
         return (shape > 0) & (mean >= 0)
 
     def _logpmf(self, k: Array, shape: Array, mean: Array) -> Array:
@@ -147,6 +179,7 @@ class _NegativeBinomial(_FromTails, stats.rv_discrete):
 
 
 gamma: Any = _Gamma(a=0.0, name="gamma", shapes="a")
+inverse_root_gamma: Any = _InverseRootGamma(a=0.0, name="inverse_root_gamma", shapes="a")
 beta: Any = _Beta(a=0.0, b=1.0, name="beta", shapes="a, b")
 beta_prime: Any = _BetaPrime(a=0.0, name="betaprime", shapes="a, b")
 poisson: Any = _Poisson(name="poisson", shapes="mu")

@@ -11,9 +11,11 @@ from . import distributions, validation
 from .belief import Array, Distribution, Draws, Seed, show
 from .dirichlet_multinomial import dirichlet_scores
 from .gamma_rate import GammaRate
+from .gaussian_family import replicate_count
 from .log_densities import log_dirichlet, log_gamma
+from .points import pick, require_name
 from .scores import continuous_scores
-from .totals import Totals, choose, replicates, shaped, sums_for, totals_for
+from .totals import Totals, shaped, sums_in, total_up
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -56,12 +58,11 @@ class GammaGamma(GammaRate):
 
     def summarize(self, *, y: ArrayLike) -> Totals:
         """The number of observations and their sum."""
-        y = self.validate(y=y)["y"]
-        return totals_for(self, len(y), y.sum())
+        return total_up("GammaGamma", lambda y: (np.size(y), self.validate(y=y)["y"].sum()), y=y)
 
     def absorb(self, summary: Totals) -> Self:
         """The posterior after the data behind a summary."""
-        count, total = sums_for(self, summary)
+        count, total = sums_in(summary, "GammaGamma")
         return replace(self, shape=self.shape + count * self.known_shape, rate=self.rate + total)
 
     def log_evidence(self, *, y: ArrayLike) -> float:
@@ -85,12 +86,12 @@ class GammaGamma(GammaRate):
 
     def plug_in(self, point: Mapping[str, ArrayLike]) -> Distribution:
         """The Gamma predictive at one value of ``lam``."""
-        lam = validation.positive("lam", choose("lam", point, "point"))
+        lam = validation.positive("lam", pick(point, "lam"))
         return distributions.gamma(self.known_shape, scale=1 / lam)
 
     def joint_predictive(self, *, size: int = 1) -> "Durations":
         """``size`` new observations that share one rate."""
-        return Durations(self, len(replicates("size", 1, size, whole=True)))
+        return Durations(self, replicate_count(size))
 
     def _describe(self, latex: bool) -> list[str]:
         known = show(self.known_shape, latex)
@@ -115,7 +116,8 @@ class Durations:
 
     def marginal(self, name: str) -> Distribution:
         """Each observation by itself."""
-        return choose(name, {"y": self._sum_of(np.ones(self.size))}, "this predictive")
+        require_name(name, "y")
+        return self._sum_of(np.ones(self.size))
 
     def sample(self, size: int, rng: Seed = None) -> Draws:
         """Draws shaped (size, M)."""

@@ -13,8 +13,9 @@ from .belief import Array, Distribution, Draws, Seed
 from .count_predictives import Urn, suffix_sums
 from .gamma_rate import GammaRate
 from .log_densities import log_gamma_poisson, log_multinomial
+from .points import pick, require_name
 from .scores import discrete_scores
-from .totals import Totals, choose, inputs, is_count, per_row, replicates, shaped, sums_for, totals_for
+from .totals import Totals, inputs, is_count, per_row, replicates, shaped, sums_in, total_up
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -55,12 +56,15 @@ class GammaPoisson(GammaRate):
 
     def summarize(self, *, y: ArrayLike, exposure: ArrayLike = 1) -> Totals:
         """The total count and the total exposure."""
-        y, exposure = self.validate(y=y, exposure=exposure).values()
-        return totals_for(self, y.sum(), exposure.sum())
+
+        def add_up(**data: ArrayLike) -> list[float]:
+            return [values.sum() for values in self.validate(**data).values()]
+
+        return total_up("GammaPoisson", add_up, y=y, exposure=exposure)
 
     def absorb(self, summary: Totals) -> Self:
         """The posterior after the data behind a summary."""
-        count, exposure = sums_for(self, summary)
+        count, exposure = sums_in(summary, "GammaPoisson")
         return replace(self, shape=self.shape + count, rate=self.rate + exposure)
 
     def log_evidence(self, *, y: ArrayLike, exposure: ArrayLike = 1) -> float:
@@ -82,7 +86,7 @@ class GammaPoisson(GammaRate):
 
     def plug_in(self, point: Mapping[str, ArrayLike], *, exposure: ArrayLike = 1) -> Distribution:
         """The Poisson predictive at one value of ``lam``."""
-        lam = validation.positive("lam", choose("lam", point, "point"), or_zero=True)
+        lam = validation.positive("lam", pick(point, "lam"), or_zero=True)
         return distributions.poisson(lam * inputs("exposure", exposure, whole=False))
 
     def joint_predictive(self, *, size: int | None = None, exposure: ArrayLike = 1) -> "EventCounts":
@@ -105,7 +109,8 @@ class EventCounts:
 
     def marginal(self, name: str) -> Distribution:
         """Each count by itself."""
-        return choose(name, {"y": self.predictive(exposure=self.exposure)}, "this predictive")
+        require_name(name, "y")
+        return self.predictive(exposure=self.exposure)
 
     def sample(self, size: int, rng: Seed = None) -> Draws:
         """Draws shaped (size, M)."""

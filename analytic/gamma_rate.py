@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from . import distributions, validation
 from .belief import Array, Distribution, Draws, Seed, SummarizedBelief, show
+from .points import require_name
 from .scores import continuous_scores
-from .totals import choose
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -31,7 +31,8 @@ class GammaRate(SummarizedBelief):
 
     def marginal(self, name: str) -> Distribution:
         """The Gamma distribution of ``"lam"``."""
-        return choose(name, {"lam": distributions.gamma(self.shape, scale=1 / self.rate)})
+        require_name(name, "lam")
+        return distributions.gamma(self.shape, scale=1 / self.rate)
 
     def sample(self, size: int, rng: Seed = None) -> Draws:
         """Independent draws of ``lam``."""

@@ -6,6 +6,7 @@ Each function returns (below, above), and each of the two is accurate however sm
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import betainc, betaincc, digamma, expit, gammainc, gammaincc, ndtr
 
 from .belief import Array
@@ -64,12 +65,12 @@ def hypergeometric_tails(a: Array, b: Array, c: Array, d: Array, share: Array) -
 
 
 def _either(
-    case: Array, if_true: Callable[..., Tails], if_false: Callable[..., Tails], *arguments: Array | float
+    case: ArrayLike, if_true: Callable[..., Tails], if_false: Callable[..., Tails], *arguments: Array | float
 ) -> Tails:
     """Run each method on the flattened elements that are its own."""
-    case, *arrays = np.broadcast_arrays(case, *arguments)
-    below, above = np.empty(case.shape), np.empty(case.shape)
-    for chosen, method in ((case, if_true), (~case, if_false)):
+    mask, *arrays = np.broadcast_arrays(case, *arguments)
+    below, above = np.empty(mask.shape), np.empty(mask.shape)
+    for chosen, method in ((mask, if_true), (~mask, if_false)):
         if chosen.any():
             below[chosen], above[chosen] = method(*(array[chosen].astype(float) for array in arrays))
     return below, above

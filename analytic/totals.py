@@ -1,54 +1,68 @@
 """The summary of the count and rate families, and the checks that they share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import validation
-from .belief import Array, Belief
+from .belief import Array
+from .cluster import reduce_rows
+from .gaussian_family import replicate_count
+from .tables import Labels, Table, as_table, column_order
 
 
 @dataclass(frozen=True)
 class Totals:
-    """Sums over the observations, for one family. Merge them with ``+`` or ``sum``.
+    """Sums over the observations, for one family. They pickle, and merge with ``+`` or ``sum``.
 
-    >>> Totals("GammaPoisson", (7.0, 2.0)) + Totals("GammaPoisson", (1.0, 0.5))
-    Totals(family='GammaPoisson', sums=(8.0, 2.5))
+    >>> (Totals("GammaPoisson", (7.0, 2.0)) + Totals("GammaPoisson", (1.0, 0.5))).sums
+    (8.0, 2.5)
     """
 
     family: str
     sums: tuple[float, ...]
+    columns: Labels = None
 
     def __add__(self, other: "Totals") -> "Totals":
-        theirs = _sums(other, self.family, len(self.sums))
-        return Totals(self.family, tuple(np.add(self.sums, theirs).tolist()))
+        theirs = sums_in(other, self.family, len(self.sums), self.columns)
+        return Totals(self.family, tuple(np.add(self.sums, theirs).tolist()), self.columns or other.columns)
 
     def __radd__(self, zero: int) -> "Totals":
         return self if zero == 0 else NotImplemented
 
 
-def totals_for(belief: Belief, *sums: float) -> Totals:
-    """A summary that only this belief's family will absorb."""
-    return Totals(type(belief).__name__, tuple(map(float, sums)))
+def total_up(family: str, add_up: Callable[..., Iterable[float]], **data: ArrayLike) -> Totals:
+    """The totals ``add_up(**data)``. For Dask arrays they are found chunk by chunk on the workers."""
+    shared = {
+        name: value
+        for name, value in data.items()
+        if np.isscalar(value) or getattr(value, "shape", None) == ()
+    }
+    by_row = {name: as_table(name, value) for name, value in data.items() if name not in shared}
+    return reduce_rows(partial(_total_chunk, family, partial(add_up, **shared)), **by_row)
 
 
-def sums_for(belief: Belief, summary: Totals, size: int = 2) -> tuple[float, ...]:
-    """The sums in a summary, which must be of this belief's family."""
-    return _sums(summary, type(belief).__name__, size)
+def _total_chunk(
+    family: str, add_up: Callable[..., Iterable[float]], first_row: int, **data: Table
+) -> Totals:
+    try:
+        return Totals(family, tuple(map(float, add_up(**data))))
+    except ValueError as error:
+        raise ValueError(f"{error}, counting from row {first_row}" if first_row else str(error)) from None
 
 
-def _sums(summary: Totals, family: str, size: int) -> tuple[float, ...]:
+def sums_in(summary: Totals, family: str, size: int = 2, columns: Labels = None) -> tuple[float, ...]:
+    """The sums in a summary of this family, in the order of ``columns``."""
     if not isinstance(summary, Totals) or (summary.family, len(summary.sums)) != (family, size):
         raise ValueError(f"summary must hold the {size} totals of {family}.summarize, but is {summary!r}")
-    return summary.sums
+    return tuple(summary.sums[j] for j in column_order("y", summary.columns, columns) or range(size))
 
 
 def per_row(name: str, value: ArrayLike, size: int | None) -> Array:
     """One value for each of ``size`` rows, from a vector or from one number for them all."""
-    if size is not None and (not isinstance(size, int | np.integer) or size < 0):
-        raise ValueError(f"size must be a whole number that is not negative, but is {size!r}")
     values = validation.vector(name, value)
     if size is None or len(values) == size:
         return values
@@ -70,13 +84,6 @@ def shaped(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Array:
     return array
 
 
-def choose[T](name: str, options: Mapping[str, T], argument: str = "this belief") -> T:
-    """The entry of that name, or an error that lists the names there are."""
-    if name not in options:
-        raise ValueError(f"{argument} has no {name!r}, only {', '.join(map(repr, options))}")
-    return options[name]
-
-
 def inputs(name: str, value: ArrayLike, *, whole: bool) -> Array:
     """A copy of the trials or exposures to predict at: one number or a vector, none of it negative."""
     array = validation.frozen(
@@ -88,7 +95,7 @@ def inputs(name: str, value: ArrayLike, *, whole: bool) -> Array:
 
 def replicates(name: str, value: ArrayLike, size: int | None, *, whole: bool) -> Array:
     """The trials or exposures of each observation of a joint predictive."""
-    array = per_row(name, inputs(name, value, whole=whole), size)
+    array = per_row(name, inputs(name, value, whole=whole), None if size is None else replicate_count(size))
     if not len(array):
         raise ValueError("a joint predictive needs at least one observation")
     return array

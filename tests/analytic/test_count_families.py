@@ -3,8 +3,10 @@
 import itertools
 import pickle
 
+import dask.array as da
 import mpmath as mp
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -240,9 +242,9 @@ def test_misreadings_differ_from_the_prior():
         (lambda: BETA.update(y=[1], trials=2.5), "trials must be counts"),
         (lambda: BETA.predictive(trials=-1), "trials must be positive or zero"),
         (lambda: BETA.mle(y=[]), "no trials"),
-        (lambda: BETA.marginal("p"), "no 'p', only 'theta'"),
+        (lambda: BETA.marginal("p"), "one of .*'theta'.* but is 'p'"),
         (lambda: BETA.plug_in({"theta": 2}), "between 0 and 1"),
-        (lambda: BETA.joint_predictive(size=0), "at least one"),
+        (lambda: BETA.joint_predictive(trials=[]), "at least one"),
         (lambda: BETA.joint_predictive(size=2.5), "size must be a whole number"),
         (lambda: BETA.joint_predictive(size=2).logpdf(y=[1]), "y must end in the shape"),
         (lambda: BETA.absorb(POISSON.summarize(y=[1])), "BetaBinomial.summarize"),
@@ -266,3 +268,27 @@ def test_misreadings_differ_from_the_prior():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_dask_arrays_give_the_same_summary(case):
+    prior, data = CASES[case]
+    lazy = data | {"y": da.from_array(np.array(data["y"]), chunks=2)}
+    assert prior.summarize(**lazy).sums == pytest.approx(prior.summarize(**data).sums)
+
+
+def test_a_bad_row_of_a_dask_array_can_be_found():
+    with pytest.raises(ValueError, match=r"row 1 is .*, counting from row 2"):
+        POISSON.update(y=da.from_array(np.array([1, 2, 3, -1]), chunks=2))
+
+
+def test_categories_are_matched_by_name():
+    first, second = (
+        pd.DataFrame({"a": [1], "b": [2], "c": [3]}),
+        pd.DataFrame({"c": [30], "a": [10], "b": [20]}),
+    )
+    posterior = DIRICHLET.update(y=first)
+    merged = DIRICHLET.absorb(DIRICHLET.summarize(y=first) + DIRICHLET.summarize(y=second))
+    assert posterior.update(y=second).alpha.tolist() == merged.alpha.tolist() == [13.5, 23.5, 37]
+    assert posterior.log_evidence(y=second) == posterior.log_evidence(y=[[10, 20, 30]])
+    assert posterior.labels == {"theta": ("a", "b", "c")}
