@@ -1,6 +1,9 @@
 from . import datasets as datasets
 from . import extensions as extensions
 from . import plots as plots
+from .approximation import NoApproximation as NoApproximation
+from .approximation import approximation_error as approximation_error
+from .approximation import sweep as sweep
 from .catalog import CASES as CASES
 from .catalog import declare as declare
 from .checks import Report as Report
