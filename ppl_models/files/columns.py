@@ -60,7 +60,10 @@ class Table:
                 f"Column {name!r} holds dates or times. Turn them into numbers, such as days since "
                 f"the start, or write {_as_category(name)} for categories."
             )
-        codes, distinct = pd.factorize(cells)
+        try:
+            codes, distinct = pd.factorize(cells)
+        except TypeError:
+            raise ValueError(f"Column {name!r} must hold one number or word in each row.") from None
         missing = {"", *(() if self.typed else self.form.missing)}
         words = pd.Series([tidy(value) for value in distinct], dtype=object)
         words = words.mask(words.isin(missing))

@@ -14,6 +14,7 @@ from formulaic.parser.types import Factor, Token
 from formulaic.transforms import TRANSFORMS
 from formulaic.utils.code import sanitize_variable_names
 
+from analytic.printing import listing
 from ppl_models.files.columns import Kind
 
 # Formulaic's own exp10 raises x to the tenth power.
@@ -42,14 +43,9 @@ def parse(formula: str, names: Sequence[str]) -> tuple[SimpleFormula, SimpleForm
     left, right = getattr(parsed, "lhs", None), getattr(parsed, "rhs", None)
     if not isinstance(left, SimpleFormula) or not isinstance(right, SimpleFormula) or len(left) != 1:
         raise ValueError(f"The formula needs one response, a ~ and no |, as in 'y ~ x'. It is {formula!r}.")
-    for base, power in pairwise(tokens):
-        if power.token in ("^", "**") and base.kind in (Token.Kind.NAME, Token.Kind.PYTHON):
-            raise ValueError(
-                f"In a formula, {power.token} crosses terms, and leaves {base.token} as it is. "
-                f"For a power, write I({base.token}**2)."
-            )
-    if not len(right):
+    if not len(right) or tokens[-1].token == "~":
         raise ValueError("The formula has nothing on its right. For the mean alone, write 'y ~ 1'.")
+    _refuse_traps(tokens, names)
     if left[0] in list(right):
         raise ValueError(f"The formula has {left[0]} on both sides.")
     return left, right
@@ -73,6 +69,22 @@ def columns_read(formula: SimpleFormula) -> dict[str, Kind]:
 def first_line(error: Exception) -> str:
     """Formulaic follows its messages with the formula in terminal colours."""
     return str(error).partition("\n")[0]
+
+
+def _refuse_traps(tokens: list[Token], names: Sequence[str]) -> None:
+    """What Formulaic accepts, but reads otherwise than people mean it."""
+    for before, after in pairwise(tokens):
+        if after.token in ("^", "**") and before.kind in (Token.Kind.NAME, Token.Kind.PYTHON):
+            raise ValueError(
+                f"In a formula, {after.token} crosses terms, and leaves {before.token} as it is. "
+                f"For a power, write I({before.token}**2)."
+            )
+        if ":" in (before.token, after.token) and Token.Kind.VALUE in (before.kind, after.kind):
+            raise ValueError("To scale a column in a formula, write it as in I(2 * x).")
+    if any(token.token == "." for token in tokens):
+        for token in tokens:
+            if token.kind is Token.Kind.NAME and token.token not in (".", *names):
+                raise ValueError(f"There is no column {token.token!r}. The columns are {listing(names)}.")
 
 
 def _uses(factor: Factor) -> Iterator[tuple[str, Kind]]:

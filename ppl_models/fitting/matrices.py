@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from formulaic import ModelSpec, SimpleFormula
-from formulaic.errors import DataMismatchWarning, FormulaicError
+from formulaic.errors import DataMismatchWarning
 from formulaic.materializers import PandasMaterializer
 from formulaic.parser.types import Factor
 from formulaic.utils.layered_mapping import LayeredMapping
@@ -45,8 +45,9 @@ def _explained() -> Iterator[None]:
             yield
     except DataMismatchWarning:
         raise ValueError("The data hold a category that the formula's levels= lacks.") from None
-    except (FormulaicError, ArithmeticError, AttributeError, LookupError, NameError, TypeError) as error:
-        raise ValueError(f"Cannot evaluate the formula: {first_line(error)}") from None
+    except Exception as error:  # A formula is the user's own code, and may raise anything.
+        hint = ". For a power, write ** and not ^." if "xor" in str(error) else ""
+        raise ValueError(f"Cannot evaluate the formula: {first_line(error)}{hint}") from None
 
 
 def evaluate(factor: Factor, inputs: pd.DataFrame, spec: ModelSpec | None = None) -> tuple[Any, bool]:

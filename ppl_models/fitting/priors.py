@@ -41,7 +41,7 @@ class PriorOptions:
             if name in given and needed not in given:
                 raise ValueError(f"{_flag(name)} needs {_flag(needed)}.")
         for name in given & {"noise_sd", "noise_df", "student_t"}:
-            positive(_flag(name), getattr(self, name))
+            _require_scale(_flag(name), getattr(self, name))
 
 
 def conjugate_prior(design: Design, options: PriorOptions) -> tuple[Any, str]:
@@ -65,7 +65,11 @@ def conjugate_prior(design: Design, options: PriorOptions) -> tuple[Any, str]:
         return known, f"{words}; sigma is known."
     # The conjugate prior's sds are multiples of sigma, so the stated ones hold at one value of it.
     guess, df = options.noise_sd or least_squares(design)[1], options.noise_df or 1
-    noise = f"{'a guess' if options.noise_sd else 'the residual sd, taken as a guess'} worth {df:g} row(s)"
+    noise = (
+        f"a guess with {df:g} degrees of freedom"
+        if options.noise_df
+        else "the residual sd, a guess worth one row"
+    )
     prior = an.NormalGammaRegression(
         mean=mean, precision=(guess / sd) ** 2, shape=df / 2, rate=df * guess**2 / 2
     )
@@ -101,8 +105,7 @@ def update(prior: Any, design: Design) -> Any:
         raise ValueError(f"{cause}: {error}. Drop a term, or give --prior-sd and --noise-sd.") from None
     if not posterior.is_proper:
         raise ValueError(
-            f"The {columns} coefficient(s) fit all {rows} row(s) exactly, which leaves nothing to learn "
-            "sigma from. Give it with --noise-sd."
+            "The formula fits every row exactly, so sigma cannot be learnt. Give it with --noise-sd."
         )
     return posterior
 
@@ -117,8 +120,8 @@ def _per_coefficient(names: pd.Index, options: PriorOptions) -> tuple[Array, Arr
     """Means and sds. An sd of infinity is a flat prior."""
     mean = _spread("--prior-mean", options.prior_mean, names, default=0.0)
     sd = _spread("--prior-sd", options.prior_sd, names, default=np.inf)
-    if np.any(sd <= 0):
-        raise ValueError(f"--prior-sd must be positive, but is {sd.min():g} for {names[sd.argmin()]!r}.")
+    for stated in sd[np.isfinite(sd)]:
+        _require_scale("--prior-sd", stated)
     if isinstance(options.prior_mean, Mapping):
         for name in options.prior_mean:
             if np.isinf(sd[names.get_loc(name)]):
@@ -147,6 +150,11 @@ def _in_words(names: pd.Index, mean: Array, sd: Array) -> str:
         law = f"~ Normal({centre:.10g}, sd {spread:.4g})" if np.isfinite(spread) else "flat"
         groups.setdefault(law, []).append(name)
     return "; ".join(f"{', '.join(members)} {law}" for law, members in groups.items())
+
+
+def _require_scale(flag: str, value: float) -> None:
+    if not 1e-50 <= positive(flag, value) <= 1e50:
+        raise ValueError(f"{flag} must lie between 1e-50 and 1e50, but is {value:g}.")
 
 
 def _flag(name: str) -> str:
