@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from pytensor.graph import Apply
+from pytensor.tensor.elemwise import Elemwise
 
 from .factors import Factor, symbols_in
 from .operations import PRODUCTS, core
 from .pairs import Role, Slot
-from .printing import formula, listing, names
+from .printing import a_kind, formula, listing, names
 
 _NEAREST = {
     **dict.fromkeys(["StudentT", "Cauchy", "Laplace", "Logistic", "SkewNormal", "Gumbel"], "a Normal"),
@@ -17,6 +18,8 @@ _NEAREST = {
     "BetaBinomial": "a Binomial",
     "DirichletMultinomial": "a Multinomial",
 }
+# These may well be Gaussian, but their graphs are not taken apart.
+_UNREAD = ("RandomWalk", "AR", "ZeroSumNormal", "MatrixNormal", "KroneckerNormal", "CAR", "ICAR", "custom")
 _CUT = "its normalising constant depends on the unknowns and is no part of any conjugate family"
 _SPECIAL = {
     "Censored": "is censored: a censored point contributes a tail probability, not a density",
@@ -40,10 +43,18 @@ class Use(NamedTuple):
     parameter: str
     slot: Slot
     variables: list[Factor]
+    #: Beside an unknown spread: the unknowns in the mean whose own priors have a known one.
+    unscaled: tuple[Factor, ...] = ()
 
     def __str__(self) -> str:
         term = formula(self.factor.params[self.parameter])
         return f"The {self.slot.noun} of `{self.factor.name}` {'are' if self.slot.noun.endswith('ies') else 'is'} `{term}`"
+
+
+def _sharing(use: Use) -> str:
+    if not use.unscaled:
+        return ""
+    return f" Then make the prior precision of {names(use.unscaled)} a known multiple of that precision."
 
 
 def obstacle(factor: Factor, parents: list[Factor]) -> Breach:
@@ -68,7 +79,7 @@ def lone_prior(variable: Factor) -> Breach:
 
 def no_pair(factor: Factor, parents: list[Factor]) -> Breach:
     """A distribution that has no conjugate prior at all."""
-    plain = f"has a {factor.kind} distribution, for which no conjugate prior is known here"
+    plain = f"has {a_kind(factor)} distribution, for which no conjugate prior is known here"
     if factor.is_free and factor.kind not in _NEAREST:
         remedy = f"Fix {names(parents)} at known values."
     else:
@@ -84,8 +95,8 @@ def no_slot(factor: Factor, parameter: str, variables: list[Factor]) -> Breach:
     """A parameter that has no conjugate prior, in a distribution where another has."""
     other = f", or make `{factor.name}` {_NEAREST[factor.kind]}" if factor.kind in _NEAREST else ""
     return Breach(
-        f"The parameter `{parameter}` of `{factor.name}` is `{formula(factor.params[parameter])}`, and a "
-        f"{factor.kind} distribution has no conjugate prior for that parameter.",
+        f"The parameter `{parameter}` of `{factor.name}` is `{formula(factor.params[parameter])}`, and "
+        f"{a_kind(factor)} distribution has no conjugate prior for that parameter.",
         f"Fix {names(variables)} at known values{other}.",
     )
 
@@ -97,23 +108,28 @@ def nonlinear_mean(use: Use, step: Apply) -> Breach:
     if isinstance(core(step), PRODUCTS):
         fault, remedy = "multiplies one unknown by another", f"Fix one side of `{term}` at a known value."
     else:
-        fault = f"is not linear in {names(inside)}"
+        fault = f"is not {'' if isinstance(step.op, Elemwise) else 'known to be '}linear in {names(inside)}"
         remedy = f"Replace `{term}` by a Normal variable of its own, or by a linear term."
     return Breach(
-        f"{use}, and `{term}` {fault}. The log density is then not quadratic in {names(inside)}, "
-        "so the posterior is not Gaussian.",
+        f"{use}, and `{term}` {fault}. The posterior is Gaussian only if the mean is linear in "
+        f"{names(inside)}, which makes the log density quadratic.",
         remedy,
     )
 
 
 def wrong_prior(use: Use, misfits: list[Factor]) -> Breach:
     """A prior of another family than the likelihood's."""
-    priors = listing([f"`{each.name}` has a {each.kind} prior" for each in misfits])
+    if unread := [each for each in misfits if each.kind in _UNREAD]:
+        return Breach(
+            f"{use}, and `{unread[0].name}` has {a_kind(unread[0])} prior, which is not read as a conjugate one.",
+            f"Write {names(unread)} with plain distributions, such as Normal steps and their `cumsum` for a walk.",
+        )
+    priors = listing([f"`{each.name}` has {a_kind(each)} prior" for each in misfits])
     family = use.slot.roles[0].value
     return Breach(
         f"{use}, and {priors}. As a function of the {use.slot.natural}, the density of `{use.factor.name}` has "
         f"the shape of a {family}, and only a {family} prior keeps that shape when the two are multiplied.",
-        f"In place of the prior on {names(misfits)}, use {use.slot.remedy}.",
+        f"In place of the prior on {names(misfits)}, use {use.slot.remedy}.{_sharing(use)}",
     )
 
 
@@ -124,7 +140,7 @@ def wrong_form(use: Use) -> Breach:
     return Breach(
         f"{use}. The update keeps its family only if the {use.slot.natural} is {rule}, and here "
         f"{names(use.variables)} cannot be factored out in that way.",
-        f"For `{use.factor.name}`, use {use.slot.remedy}.",
+        f"For `{use.factor.name}`, use {use.slot.remedy}.{_sharing(use)}",
     )
 
 
@@ -137,7 +153,7 @@ def wrong_power(use: Use, variable: Factor, link: float) -> Breach:
         f"{use}, so the {variable.kind} prior of `{variable.name}` is on {what}, which is not conjugate. "
         f"The density of `{use.factor.name}` has the shape of a Gamma in the {natural}, so a Gamma prior is "
         f"conjugate on the {natural}, and an InverseGamma prior on its reciprocal.",
-        f"In place of the prior on `{variable.name}`, use {use.slot.remedy}.",
+        f"In place of the prior on `{variable.name}`, use {use.slot.remedy}.{_sharing(use)}",
     )
 
 

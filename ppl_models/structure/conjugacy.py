@@ -12,7 +12,7 @@ from .evaluation import constant
 from .factors import Factor, symbols_in
 from .folding import Folder
 from .gaussian import GAUSSIAN, residual, spread
-from .pairs import LINKS, Role, role, slots
+from .pairs import LINKS, MEAN, Role, role, slots
 from .powers import powers
 from .reading import Structure
 from .terms import Term, judge
@@ -116,7 +116,7 @@ class Conjugacy:
             if (slot := slots(factor).get(name)) is None:
                 found.append(breaches.no_slot(factor, name, variables))
                 continue
-            use = Use(factor, name, slot, variables)
+            use = Use(factor, name, slot, variables, () if slot is MEAN else self._unscaled(factor))
             verdict = judge(use, expression, self.roles, self.links)
             if isinstance(verdict, Breach):
                 found.append(verdict)
@@ -126,6 +126,10 @@ class Conjugacy:
                 numbers = np.concatenate([*(self.elements[each].ravel() for each in variables), [KNOWN]])
                 self.terms[factor] = verdict._replace(owner=numbers[verdict.owner])
         return found
+
+    def _unscaled(self, factor: Factor) -> tuple[Factor, ...]:
+        means = self._among(symbols_in([factor.params["mu"]])) if factor.kind in GAUSSIAN else []
+        return tuple(each for each in means if each.kind in GAUSSIAN and not symbols_in([spread(each)]))
 
     def _place(self, variable: Factor) -> Breach | None:
         """Find the one precision that scales every factor in which an element of the variable appears."""

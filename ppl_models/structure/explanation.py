@@ -8,7 +8,7 @@ import pymc as pm
 from .conjugacy import KNOWN, Conjugacy
 from .factors import Factor
 from .pairs import Role
-from .printing import listing, names
+from .printing import a_kind, listing, names
 from .reading import Structure
 
 _UPDATES = {
@@ -109,7 +109,7 @@ def _blocks(conjugacy: Conjugacy) -> list[str]:
             )
         else:
             blocks.append(
-                f"`{variable.name}` has a {variable.kind} prior, and the posterior of {_subject(conjugacy, variable)} "
+                f"`{variable.name}` has {a_kind(variable)} prior, and the posterior of {_subject(conjugacy, variable)} "
                 f"is a {found.value}: {_UPDATES[found]}. {seen([variable])}"
             )
     return blocks or ["It has no unknowns."]

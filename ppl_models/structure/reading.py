@@ -155,7 +155,7 @@ class Structure:
         inputs = op.dist_params(dist.owner) if hasattr(op, "dist_params") else dist.owner.inputs
         # A CustomDist may take any name, so the operation must come from the libraries themselves.
         builtin = type(op).__module__.startswith(("pymc.distributions", "pytensor.tensor.random"))
-        fallback = (getattr(op, "_print_name", [type(op).__name__])[0], "other", ())
+        fallback = (getattr(op, "_print_name", [type(op).__name__])[0].lstrip("_"), "other", ())
         kind, support, names = KINDS.get(type(op).__name__, fallback) if builtin else ("custom", "other", ())
         params = dict(zip(names or map(str, range(len(inputs))), inputs, strict=False))
         if variable in self._observations:
@@ -174,8 +174,8 @@ class Structure:
         name = factor.name
         if type(variable.owner.op).__name__ == "MinibatchRandomVariable":
             return f"`{name}` has a `total_size`, which rescales its log density."
-        if not is_random(variable):
-            return f"`{name}` is declared in a form that cannot be read."
+        if not is_random(variable) or not isinstance(variable.type, TensorType):
+            return f"`{name}` is declared in a form that cannot be read, such as that of `pymc.dims`."
         if transform := constraint(variable, self._transforms.get(variable)):
             return (
                 f"`{name}` has the transform `{transform}`, which keeps it to a part of its prior's support."

@@ -177,9 +177,11 @@ def test_the_model_is_neither_changed_nor_kept():
 
 
 def test_a_large_offset_costs_the_slope_no_digits():
+    y = (2.0**30 + Y) - 2.0**30
+
     def fit(offset):
         with pm.Model() as model:
-            pm.Normal("y", offset + pm.Normal("b", 0.5, 3) * X[:, 1], 0.5, observed=offset + COUNTS)
+            pm.Normal("y", offset + pm.Normal("b", 0.5, 3) * X[:, 1], 0.5, observed=offset + y)
         return solve(model).marginal("b")
 
     assert fit(2.0**30).mean() == approx(fit(0).mean(), rel=1e-12)

@@ -14,6 +14,7 @@ from analytic.gamma_noise import GammaNoise
 
 from ...structure import Factor, evaluate
 from ...structure.conjugacy import KNOWN, MOST_ENTRIES, Conjugacy
+from ...structure.folding import Folder
 from ...structure.pairs import Role
 from ...structure.printing import names
 from ..errors import NoReference
@@ -72,7 +73,7 @@ class Blocks:
         values = {each.value: point[each.name] for each in self.conjugacy.roles}
         total = self._log_evidence
         for factor, mask in self._inert.items():
-            [terms] = evaluate([factor.logp()], values)
+            [terms] = evaluate([Folder({})(factor.logp())], values)
             total += terms.sum() if mask.all() else terms[mask].sum()
         return float(total)
 
