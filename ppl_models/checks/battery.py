@@ -12,8 +12,8 @@ from scipy.special import chdtr, chdtrc, ndtri, stdtrit
 
 from analytic.scores import from_tails
 
-from .findings import Rows, tabulate
-from .mixing import Halves, Mixing
+from .findings import SUMMARIES, Rows, tabulate
+from .mixing import Halves, Mixing, degrees_of_freedom
 from .probes import LOCATION, PAIRS, SHAPES, SPREAD, PairProbe, Probe
 from .reference import Array
 
@@ -54,7 +54,7 @@ def examine(scores: Array, names: Sequence[str], false_alarm: float, ess: float,
     groups = [(scores[at : at + BLOCK], labels[at : at + BLOCK]) for at in range(0, count, BLOCK)]
     pair_count = sum(2 * len(block) * (len(block) - 1) for block, _ in groups)
     if count > 1:
-        groups.append((_summaries(scores), np.array(["the sum of all", "the distance from the centre"])))
+        groups.append((_summaries(scores), np.array(SUMMARIES)))
     series_count = sum(len(block) for block, _ in groups)
     pooled: list[Rows] = []
     by_chain: list[Rows] = []
@@ -82,7 +82,9 @@ def examine(scores: Array, names: Sequence[str], false_alarm: float, ess: float,
 
     ess = min(ess, total / slowest)
     pooled = [rows | {"trusted": np.minimum(rows["ess"], ess) >= TRUSTED_ESS} for rows in pooled]
-    limit = -stdtrit(max(total / slowest_location / 5, 1), level["location"] / series_count / 2)
+    limit = -stdtrit(
+        degrees_of_freedom(np.array(total / slowest_location)), level["location"] / series_count / 2
+    )
     resolution = float((limit + ndtri(0.95)) * np.sqrt(slowest_location / total))
     return Examination(tabulate(distances + pooled + by_chain), ess, resolution)
 
@@ -125,9 +127,15 @@ def _mean_test(
 
 def _shape_test(probe: Probe | PairProbe, labels: Array, values: Array, floor: Array, level: float) -> Rows:
     """A tail that is seldom visited says little of its own mixing, so it gets at least the spread's time."""
-    own = Halves.of(values).pooled()
-    dof = np.minimum(own.dof, np.maximum(values[0].size / (5 * floor), 1))
-    return _mean_test(probe, labels, values, Mixing(own.time, np.fmax(own.cautious_time, floor), dof), level)
+    total = values[0].size
+    time, dof = floor.copy(), degrees_of_freedom(total / floor)
+    # A test that passes with that time would pass with a longer one, so only the rest need their own.
+    doubtful = np.abs(values.mean((1, 2))) * np.sqrt(total / floor) > -ndtri(level / 2)
+    if doubtful.any():
+        own = Halves.of(values[doubtful]).pooled()
+        time[doubtful] = np.fmax(own.cautious_time, floor[doubtful])
+        dof[doubtful] = np.minimum(own.dof, dof[doubtful])
+    return _mean_test(probe, labels, values, Mixing(time, time, dof), level)
 
 
 def _pair_test(pair: PairProbe, scores: Array, labels: Array, times: Array, level: float) -> Rows:
@@ -155,7 +163,7 @@ def _chain_tests(
         _, chains, length = values.shape
         own, others = halves[probe].each_chain(), halves[probe].other_chains()
         time = np.nan_to_num(np.maximum(own.time, others.time), nan=chains * length)
-        mixing = Mixing(time, np.maximum(time, others.cautious_time), others.dof)
+        mixing = Mixing(time, np.fmax(time, np.maximum(own.cautious_time, others.cautious_time)), others.dof)
         slowest = np.maximum(slowest, time.max(0))
         where = labels[:, None] + np.array([f" in chain {chain}" for chain in range(chains)])
         rows = _mean_test(probe, where, values[:, :, None, :], mixing, level, length)

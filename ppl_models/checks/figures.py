@@ -184,6 +184,6 @@ def _pair_panel(
         # With other variables to integrate out, many exact draws stand in for the pair's density.
         many = np.concatenate([exact_draws(chosen) for _ in range(CONTOUR_BATCHES)], axis=1)
         counts, _ = np.histogramdd(np.linalg.solve(shear, many - centre).T, edges)
-        mass = ndimage.gaussian_filter(counts, 2)
+        mass = ndimage.gaussian_filter(counts, 2.5)
     labels = [names[one] for one in chosen]
     return [partial(agreement.plot_pair, names=labels, draws=values[chosen], grid=grid, mass=mass)]

@@ -16,6 +16,14 @@ type Subject = Literal["density", "evidence", "posterior", "predictive"]
 type Rows = dict[str, Any]
 
 COLUMNS = ("quantity", "test", "error", "limit", "unit", "ess", "trusted", "reading")
+# Scores made from all the others. Their failures are listed after those that name a quantity.
+SUMMARIES = ("the sum of all", "the distance from the centre")
+_NO_ROWS: Rows = dict.fromkeys(COLUMNS, "") | {
+    "error": np.empty(0),
+    "limit": 0.0,
+    "ess": 0.0,
+    "trusted": True,
+}
 
 
 def tabulate(groups: Iterable[Rows]) -> pd.DataFrame:
@@ -24,19 +32,24 @@ def tabulate(groups: Iterable[Rows]) -> pd.DataFrame:
     A test has ``failed`` if its ``error`` is beyond its ``limit`` and that limit can be ``trusted``.
     ``reading`` says in words what an error beyond the limit means.
     """
-    defaults = {"ess": np.nan, "trusted": True}
-    parts = [np.broadcast_arrays(*(np.ravel((defaults | rows)[key]) for key in COLUMNS)) for rows in groups]
-    if not parts:
-        return pd.DataFrame(columns=[*COLUMNS, "failed"]).astype(
-            {"error": float, "limit": float, "failed": bool}
-        )
+    parts = [_NO_ROWS, *({"ess": np.nan, "trusted": True} | rows for rows in groups)]
+    shapes = [np.shape(rows["error"]) for rows in parts]
     table = {
-        key: np.concatenate(column) for key, column in zip(COLUMNS, zip(*parts, strict=True), strict=True)
+        key: np.concatenate(
+            [np.full(shape, rows[key]) for shape, rows in zip(shapes, parts, strict=True)], None
+        )
+        for key in COLUMNS
     }
     beyond = np.abs(table["error"]) > table["limit"]
     table["reading"] = np.where(beyond, table["reading"], "")
     table["failed"] = beyond & table["trusted"]
-    order = np.lexsort((-np.abs(table["error"]) / np.maximum(table["limit"], 1e-30), ~table["failed"]))
+    order = np.lexsort(
+        (
+            -np.abs(table["error"]) / np.maximum(table["limit"], 1e-30),
+            np.isin(table["quantity"], SUMMARIES) & table["failed"],
+            ~table["failed"],
+        )
+    )
     return pd.DataFrame({key: column[order] for key, column in table.items()})
 
 

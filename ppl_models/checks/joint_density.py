@@ -96,7 +96,7 @@ def _terms(model: pm.Model, values: dict[Any, Any]) -> list[Any]:
 
 
 def _size(term: Any) -> Any:
-    """The sum of the absolute values of what a term adds up: its rounding error goes with this, not with it."""
+    """The sum of the absolute values of what a term adds up, which sets its rounding error."""
     op, inputs = (term.owner.op, term.owner.inputs) if term.owner else (None, [])
     scalar_op = getattr(op, "scalar_op", None)
     if isinstance(op, Sum):

@@ -52,12 +52,10 @@ class Halves:
         return _mixing(self.autocovariance, _variance(self.means), 2)
 
     def other_chains(self) -> Mixing:
-        """For each chain, from all the others together."""
+        """For each chain, from all the others, whose distance from a mean of zero counts as slow mixing."""
         chains = self.means.shape[-2]
-        count = 2 * (chains - 1)
-        means = self.means - self.means.mean((-2, -1), keepdims=True)
-        total, squares = (part.sum(-1, keepdims=True) - part for part in (means.sum(-1), (means**2).sum(-1)))
-        between = np.maximum(squares - total**2 / count, 0) / (count - 1)
+        count, squares = 2 * (chains - 1), (self.means**2).sum(-1)
+        between = (squares.sum(-1, keepdims=True) - squares) / count
         others = (self.autocovariance.sum(-2, keepdims=True) - self.autocovariance) / (chains - 1)
         return _mixing(others, between, count)
 
@@ -76,10 +74,20 @@ def _mixing(autocovariance: Array, between: Array, halves: int) -> Mixing:
     # An antithetic chain gets no credit: a time below one is known too poorly to build an error bar on.
     time = np.maximum(2 * pairs.sum(-1) / variance - 1, 1)
     window = 4 * np.count_nonzero(pairs, axis=-1) + 1
-    dof = np.maximum(halves * length / np.fmax(window, 5 * time), 1)
-    # A weak, slow component hides in the noise of the autocorrelations, but shows in the half-chain means.
-    time_of_means = length * between / variance
-    hidden = time_of_means > time * chdtri(halves - 1, 0.01) / (halves - 1)
-    return Mixing(
-        time, np.where(hidden, time_of_means, time), np.where(hidden, np.minimum(dof, halves - 1), dof)
-    )
+    total = halves * length
+    dof = np.minimum(np.maximum(total / window, 1), degrees_of_freedom(total / np.fmax(time, 1)))
+
+    # A weak, slow component hides in the noise of single autocorrelations, but shows in long sums of them.
+    widths = np.maximum(length // np.array([16, 4]), 1)
+    tapers = np.maximum(1 - np.arange(length)[:, None] / widths, 0)
+    long_sums = 2 * (autocovariance + between[..., None]) @ tapers - variance[..., None]
+    long_times = np.concatenate([long_sums, length * between[..., None]], axis=-1) / variance[..., None]
+    long_dofs = np.append(1.5 * total / widths, halves - 1)
+    hidden = np.any(long_times > time[..., None] * chdtri(long_dofs, 0.003) / long_dofs, axis=-1)
+    cautious_time = np.where(hidden, long_times.max(-1), time)
+    return Mixing(time, cautious_time, np.where(hidden, np.minimum(dof, halves - 1), dof))
+
+
+def degrees_of_freedom(ess: Array) -> Array:
+    """The most that an estimated effective sample size is credited with."""
+    return np.maximum(ess / 10, 1)

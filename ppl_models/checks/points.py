@@ -32,7 +32,7 @@ def log_density(reference: Reference, values: Draws) -> Array:
 
 
 def jitter(values: Array, salt: int = 1) -> Array:
-    """Each value moved by a unit or two in its last place. Equal values stay equal, and whole ones stay put."""
+    """Each value moved by a unit or two in its last place. Equal values stay equal, whole ones stay put."""
     values = np.asarray(values, dtype=float)
     with np.errstate(all="ignore"):
         hashed = (values.view(np.uint64) + np.uint64(salt)) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(62)

@@ -84,7 +84,7 @@ class Report:
 
     @property
     def fault(self) -> str | None:
-        """Where a fault lies: "the model", "the evidence constant", "the sampler" or "the predictive code"."""
+        """For a fail, one of "the model", "the evidence constant", "the sampler", "the predictive code"."""
         culprit = verdicts.blamed(self.outcomes)
         return verdicts.PLACES[culprit.subject] if culprit else None
 
@@ -136,7 +136,7 @@ class Report:
             raise AssertionError(str(self))
 
     def to_dict(self) -> dict[str, Any]:
-        """The results as strict JSON values, with each check's worst findings. NaN and infinity become None."""
+        """The results as strict JSON, with each check's worst findings. NaN and infinity become None."""
         checks = [
             {
                 "check": outcome.subject,
@@ -182,7 +182,7 @@ class Report:
         raise ValueError(f"check must be one of {[one.subject for one in drawable]}, but is {check!r}")
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
-        """One self-contained page with the verdict, tables and figures, written to ``path`` too if given."""
+        """One self-contained page with the verdict, tables and figures, also written to any ``path``."""
         from .page import reports_to_html
 
         return reports_to_html([self], path)

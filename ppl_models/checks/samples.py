@@ -59,7 +59,7 @@ def element_shapes(variables: Mapping[Any, Any]) -> Shapes:
     return {
         name: tuple(size for dim, size in values.sizes.items() if dim not in ("chain", "draw"))
         if isinstance(values, xr.DataArray)
-        else getattr(values, "shape", np.shape(values))[2:]
+        else np.shape(values if hasattr(values, "shape") else np.array(values, dtype=object))[2:]
         for name, values in variables.items()
     }
 
@@ -120,10 +120,14 @@ def as_tree(samples: Samples, run: Run, group: str) -> xr.DataTree:
     if isinstance(samples, xr.DataTree) and samples.children:
         return samples
     if isinstance(samples, xr.DataTree | xr.Dataset):
-        return xr.DataTree(children={group: xr.DataTree(xr.Dataset(samples.data_vars).copy(deep=True))})
-    variables = {
-        name: (["chain", "draw", *(f"{name}_dim_{axis}" for axis in range(values.ndim - 2))], values)
-        for name, values in run.draws.items()
-    }
-    numbering = {dim: np.arange(size) for dim, size in zip(("chain", "draw"), run.size, strict=True)}
-    return xr.DataTree(children={group: xr.DataTree(xr.Dataset(variables, numbering))})
+        dataset = xr.Dataset(samples.data_vars).copy(deep=True)
+    else:
+        variables = {
+            name: (["chain", "draw", *(f"{name}_dim_{axis}" for axis in range(values.ndim - 2))], values)
+            for name, values in run.draws.items()
+        }
+        chains, length = run.size
+        dataset = xr.Dataset(variables, {"chain": np.arange(chains), "draw": np.arange(length)})
+    # A DataTree reads a slash as a path, so it becomes the division sign that looks like it.
+    slashed = {name: str(name).replace("/", "∕") for name in dataset.variables if "/" in str(name)}
+    return xr.DataTree(children={group: xr.DataTree(dataset.rename(slashed))})

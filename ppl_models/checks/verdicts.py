@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import ceil, floor, log10
+from math import ceil, floor, isfinite, log10
 
 import pandas as pd
 
@@ -26,7 +26,7 @@ def failures(findings: pd.DataFrame) -> tuple[str, ...]:
     failed = findings[findings["failed"]]
     worst = failed.drop_duplicates("reading").head(MOST_REASONS)
     reasons = [
-        f"{row['quantity']}: {row['reading']} ({abs(row['error']):.3g} {row['unit']}; the limit is {row['limit']:.3g})."
+        f"{row['quantity']}: {row['reading']}{_amount(abs(row['error']), row['limit'], row['unit'])}."
         for row in worst.to_dict("records")
     ]
     if len(failed) > len(worst):
@@ -34,8 +34,14 @@ def failures(findings: pd.DataFrame) -> tuple[str, ...]:
     return tuple(reasons)
 
 
+def _amount(error: float, limit: float, unit: str) -> str:
+    if limit == 0:
+        return f" ({error:,.0f} in all)"
+    return f" ({error:.3g} {unit}; the limit is {limit:.3g})" if isfinite(error) else ""
+
+
 def draws_needed(ess: float, length: int) -> int | None:
-    """About how many draws a chain would reach a passing ESS. A low ESS is overestimated, hence the margin."""
+    """About how many draws a chain give a passing ESS. A low ESS is overestimated, hence the margin."""
     if ess >= PASSING_ESS:
         return None
     margin = 1.5 if ess >= TRUSTED_ESS else 2
@@ -72,8 +78,8 @@ def judge_draws(examination: Examination, hindrances: list[str]) -> tuple[Verdic
         return "fail", failures(findings)
     if hindrances:
         return "inconclusive", tuple(hindrances)
-    if (doubtful := findings[findings["reading"] != ""]).size:
-        row = doubtful.iloc[0]
+    if findings["reading"].iloc[0]:
+        row = findings.iloc[0]
         doubt = f"{row['quantity']} looks {row['reading']}, but mixes too slowly to be sure."
         return "inconclusive", (doubt, "About four times the draws would settle it.")
     return "pass", (f"No test failed. A shift of {examination.resolution:.2g} sd would have been caught.",)
@@ -90,7 +96,8 @@ def judge_density(findings: pd.DataFrame, tolerance: float, points: int) -> tupl
         )
     spread = findings.loc[findings["test"] == "bulk", "error"].abs().max()
     return "pass", (
-        f"Agrees at {points} points, far tails included: to {spread:.1e} in the bulk, tolerance {tolerance:.1e}.",
+        f"Agrees at {points} points, far tails included: to {spread:.1e} in the bulk, "
+        f"tolerance {tolerance:.1e}.",
     )
 
 

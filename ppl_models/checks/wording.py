@@ -81,6 +81,8 @@ def _section(outcome: Outcome, most_rows: int, culprit: str | None) -> Section:
             )
         if shown["by_quantiles"].any():
             footnotes.append("* No exact variance: the median, and half the width of the central 68%.")
+        if outcome.verdict == "fail" and len(table) > 1:
+            footnotes.append("Each quantity is tested given others, so one fault can show in several.")
         footnotes.append(_diagnostics(outcome, table, *outcome.run.size))
     return Section(
         HEADINGS[outcome.subject], outcome.verdict, [*map(printable, sentences)], header, rows, footnotes

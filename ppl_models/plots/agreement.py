@@ -114,7 +114,7 @@ def plot_ecdf_difference(ax: Axes, names: Sequence[str], probabilities: Array, e
 
 
 def plot_pair(ax: Axes, names: Sequence[str], draws: Array, grid: Array, mass: Array) -> Axes:
-    """Draws (2, N) on the contours that hold 50%, 90% and 99% of ``mass``, given on an even grid (2, G, G)."""
+    """Draws (2, N) on the contours that hold 50%, 90% and 99% of ``mass``, on an even grid (2, G, G)."""
     ranked = np.sort(mass, axis=None)[::-1]
     levels = np.unique(ranked[np.searchsorted(np.cumsum(ranked) / ranked.sum(), CONTOUR_MASSES)])
     x, y = draws[:, :: -(-draws.shape[1] // MOST_DOTS)]
