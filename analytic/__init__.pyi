@@ -8,6 +8,7 @@ from .evidence import maximize_evidence as maximize_evidence
 from .gamma_gamma import GammaGamma as GammaGamma
 from .gamma_poisson import GammaPoisson as GammaPoisson
 from .gaussian import Gaussian as Gaussian
+from .gaussian import StudentT as StudentT
 from .gaussian_mean import GaussianMean as GaussianMean
 from .gaussian_precision import GaussianPrecision as GaussianPrecision
 from .gaussian_process import GaussianProcess as GaussianProcess

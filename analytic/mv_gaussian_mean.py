@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from . import tables
 from . import validation as check
-from .belief import Array, Distribution, show
+from .belief import Array, show
 from .gaussian import Gaussian
 from .gaussian_family import GaussianFamily, replicate_count, require_summary
+from .matrix_t import OneVector
 from .moments import Moments, summarize_rows
 from .points import pick
 from .printing import law, listing, symbol, words
@@ -98,15 +98,15 @@ class MvGaussianMean(GaussianFamily):
             raise ValueError("the MLE of mu does not exist: y has no rows")
         return {"mu": summary.mean}
 
-    def predictive(self) -> Distribution:
+    def predictive(self) -> OneVector:
         """The multivariate normal distribution of one new row."""
-        return _multivariate_normal(self.mean, self.cov + self.noise_cov)
+        return OneVector(Gaussian("y", self.mean, self.joint_predictive(size=1).spread))
 
-    def plug_in(self, point: Mapping[str, ArrayLike]) -> Distribution:
+    def plug_in(self, point: Mapping[str, ArrayLike]) -> OneVector:
         """The distribution of one new row if ``point`` were the truth."""
         mu = check.vector("mu", pick(point, "mu"))
         check.same_length(mu=mu, mean=self.mean)
-        return _multivariate_normal(mu, self.noise_cov)
+        return OneVector(Gaussian("y", mu, self._noise))
 
     def joint_predictive(self, *, size: int) -> Gaussian:
         """``size`` new rows, which are correlated through the μ that they share."""
@@ -144,8 +144,3 @@ class MvGaussianMean(GaussianFamily):
         noise = law("y | mu", "Normal", latex, mean=symbol("mu", latex), cov=show(self.noise_cov, latex))
         columns = [] if self.columns is None else [words(f"columns {listing(self.columns)}", latex)]
         return [self._reference({}).describe(latex), noise, *columns]
-
-
-def _multivariate_normal(mean: Array, cov: Array) -> Distribution:
-    # Given the matrix itself, SciPy calls it singular once its columns differ 1e5-fold in scale.
-    return stats.multivariate_normal(mean.copy(), stats.Covariance.from_cholesky(np.linalg.cholesky(cov)))

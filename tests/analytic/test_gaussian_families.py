@@ -31,6 +31,7 @@ def test_vector_mean_matches_dense_conditioning():
     mean, cov, marginal = condition(MEAN, MATRIX, design, noise, X.ravel())
     assert_allclose(VECTOR.update(y=X).mean, mean)
     assert_allclose(VECTOR.update(y=X).cov, cov)
+    assert_allclose(VECTOR.update(y=X).predictive().var(), np.diag(cov + VECTOR.noise_cov))
     assert_allclose(VECTOR.log_evidence(y=X), marginal.logpdf(X.ravel()))
 
 

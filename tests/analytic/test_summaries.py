@@ -4,6 +4,7 @@ import pickle
 import tracemalloc
 
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -105,3 +106,15 @@ def test_dask_arrays_reduce_on_a_cluster():
         assert_allclose(an.NormalGamma.flat().update(y=lazy_y[lazy_y > 0]).mean, y[y > 0].mean())
         with pytest.raises(ValueError, match="row 12345 is nan"):
             FLAT.update(X=lazy_x, y=np.where(np.arange(len(y)) == 12_345, np.nan, y))
+
+
+def test_dask_frames_keep_their_column_names():
+    X, y = rows(300)
+    lazy = dd.from_pandas(pd.DataFrame(X, columns=list("abcd")).assign(y=y), npartitions=3)
+    posterior = FLAT.update(X=lazy[list("abcd")], y=lazy["y"])
+    assert_same(posterior, FLAT.update(X=X, y=y))
+    assert posterior.columns == ("a", "b", "c", "d")
+    assert_allclose(
+        an.maximize_evidence(X=lazy[list("abcd")], y=lazy["y"]).precision,
+        an.maximize_evidence(X=X, y=y).precision,
+    )
