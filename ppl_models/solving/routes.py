@@ -46,7 +46,7 @@ def solve(model: pm.Model) -> Solution:
         raise NoReference("The model has no unknowns, so there is no posterior.")
     if conjugacy.breaches:
         try:
-            return quadrature.integrate(model)
+            return quadrature.integrate(model, conjugacy.structure)
         except NoReference as error:
             raise NoReference(f"{error}\n\n{describe(conjugacy)}") from None
     solution = ClosedForm(conjugacy)

@@ -48,7 +48,8 @@ class Use(NamedTuple):
 
     def __str__(self) -> str:
         term = formula(self.factor.params[self.parameter])
-        return f"The {self.slot.noun} of `{self.factor.name}` {'are' if self.slot.noun.endswith('ies') else 'is'} `{term}`"
+        verb = "are" if self.slot.noun.endswith("ies") else "is"
+        return f"The {self.slot.noun} of `{self.factor.name}` {verb} `{term}`"
 
 
 def _sharing(use: Use) -> str:
@@ -121,14 +122,17 @@ def wrong_prior(use: Use, misfits: list[Factor]) -> Breach:
     """A prior of another family than the likelihood's."""
     if unread := [each for each in misfits if each.kind in _UNREAD]:
         return Breach(
-            f"{use}, and `{unread[0].name}` has {a_kind(unread[0])} prior, which is not read as a conjugate one.",
-            f"Write {names(unread)} with plain distributions, such as Normal steps and their `cumsum` for a walk.",
+            f"{use}, and `{unread[0].name}` has {a_kind(unread[0])} prior, which is not read as a conjugate "
+            "one.",
+            f"Write {names(unread)} with plain distributions, such as Normal steps and their `cumsum` for a "
+            "walk.",
         )
     priors = listing([f"`{each.name}` has {a_kind(each)} prior" for each in misfits])
     family = use.slot.roles[0].value
     return Breach(
-        f"{use}, and {priors}. As a function of the {use.slot.natural}, the density of `{use.factor.name}` has "
-        f"the shape of a {family}, and only a {family} prior keeps that shape when the two are multiplied.",
+        f"{use}, and {priors}. As a function of the {use.slot.natural}, the density of `{use.factor.name}` "
+        f"has the shape of a {family}, and only a {family} prior keeps that shape when the two are "
+        "multiplied.",
         f"In place of the prior on {names(misfits)}, use {use.slot.remedy}.{_sharing(use)}",
     )
 
@@ -161,7 +165,8 @@ def hidden_layer(use: Use) -> Breach:
     """A hyperprior over a variable that is not Gaussian."""
     return Breach(
         f"{use}, and `{use.factor.name}` is itself unknown. Each level is conjugate to the next, but once "
-        f"`{use.factor.name}` is integrated out, the posterior of {names(use.variables)} is no longer a Gamma.",
+        f"`{use.factor.name}` is integrated out, the posterior of {names(use.variables)} is no longer a "
+        "Gamma.",
         f"Fix {names(use.variables)} at known values.",
     )
 
@@ -189,7 +194,8 @@ def mixed_scales(variable: Factor, scalers: dict[Factor, list[Factor]]) -> Breac
 def wishart_mean(variable: Factor, precision: Factor) -> Breach:
     """A mean beside a Wishart precision that is more than one shared vector."""
     return Breach(
-        f"`{variable.name}` is scaled by the Wishart precision `{precision.name}`, but it is not one mean vector "
-        "with a known prior mean that all observations share, as the Normal-Wishart family needs.",
-        f"Use `{variable.name}` itself as the mean of every row, or fix `{precision.name}` at a known matrix.",
+        f"`{variable.name}` is scaled by the Wishart precision `{precision.name}`, but it is not one mean "
+        "vector with a known prior mean that all observations share, as the Normal-Wishart family needs.",
+        f"Use `{variable.name}` itself as the mean of every row, or fix `{precision.name}` at a known "
+        "matrix.",
     )

@@ -69,8 +69,8 @@ def explain(model: pm.Model) -> Explanation:
     >>> explanation = explain(model)
     >>> explanation.conjugate
     False
-    >>> explanation.reasons[0].split(". ")[0]
-    'The sd of `y` is `sqrt(variance)`, so the Gamma prior of `variance` is on the variance, which is not conjugate'
+    >>> explanation.reasons[0].split(", which")[0]
+    'The sd of `y` is `sqrt(variance)`, so the Gamma prior of `variance` is on the variance'
     """
     return describe(Conjugacy(Structure(model)))
 
@@ -104,13 +104,14 @@ def _blocks(conjugacy: Conjugacy) -> list[str]:
             continue
         if means := conjugacy.scaled_by(variable):
             blocks.append(
-                f"The posterior of {names([*means, variable])} is Normal-{found.value}: every mean is linear in "
-                f"{names(means)}, and `{variable.name}` scales every spread alike, so it factors out. {seen([variable])}"
+                f"The posterior of {names([*means, variable])} is Normal-{found.value}: every mean is "
+                f"linear in {names(means)}, and `{variable.name}` scales every spread alike, so it factors "
+                f"out. {seen([variable])}"
             )
         else:
             blocks.append(
-                f"`{variable.name}` has {a_kind(variable)} prior, and the posterior of {_subject(conjugacy, variable)} "
-                f"is a {found.value}: {_UPDATES[found]}. {seen([variable])}"
+                f"`{variable.name}` has {a_kind(variable)} prior, and the posterior of "
+                f"{_subject(conjugacy, variable)} is a {found.value}: {_UPDATES[found]}. {seen([variable])}"
             )
     return blocks or ["It has no unknowns."]
 
@@ -125,8 +126,14 @@ def _subject(conjugacy: Conjugacy, variable: Factor) -> str:
 def _wrap(text: str, marker: str) -> str:
     # Names are the user's text, and may hold terminal escapes.
     text = "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
-    whole = {"break_long_words": False, "break_on_hyphens": False}
-    return textwrap.fill(text, 100, initial_indent=marker, subsequent_indent=" " * len(marker), **whole)
+    return textwrap.fill(
+        text,
+        100,
+        initial_indent=marker,
+        subsequent_indent=" " * len(marker),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def _bullet(text: str) -> str:

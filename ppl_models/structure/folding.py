@@ -63,15 +63,16 @@ class Folder:
         if isinstance(op, HasInnerGraph) or not all(isinstance(each, Constant) for each in copy.inputs):
             return copy.outputs
         values = apply(copy, [each.data for each in copy.inputs])
-        results = [_as_constant(output, value) for output, value in zip(copy.outputs, values, strict=True)]
+        results = [as_constant(output, value) for output, value in zip(copy.outputs, values, strict=True)]
         results[0].name = inputs[0].name if isinstance(op, DimShuffle) else None
         return results
 
 
-def _as_constant(variable: Variable, value: Any) -> Constant:
+def as_constant(variable: Variable, value: Any, name: str | None = None) -> Constant:
+    """A constant to stand in for a variable."""
     if isinstance(variable.type, TensorType) and not hasattr(value, "toarray"):
-        return constant(np.asarray(value, dtype=variable.dtype))
-    return variable.type.make_constant(value)
+        return constant(np.asarray(value, dtype=variable.dtype), name)
+    return variable.type.make_constant(value, name)
 
 
 def broadcast(expression: Variable, shape: tuple[int, ...]) -> Variable:

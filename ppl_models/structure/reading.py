@@ -7,19 +7,19 @@ from typing import Any, Self
 
 import numpy as np
 import pymc as pm
-import pytensor.tensor as pt
 from numpy.typing import ArrayLike
 from pymc.distributions.shape_utils import change_dist_size
 from pytensor.compile import SharedVariable
 from pytensor.graph import Constant, Variable
 from pytensor.graph.traversal import ancestors, graph_inputs, toposort
 from pytensor.tensor import TensorType, TensorVariable
+from pytensor.tensor.random.type import RandomType
 
 from analytic.validation import finite
 
 from .evaluation import constant
 from .factors import KINDS, Factor
-from .folding import Folder, is_random, shape_of
+from .folding import Folder, as_constant, is_random, shape_of
 from .obstacles import constraint, has_stray_draw
 
 
@@ -55,11 +55,13 @@ class Structure:
         self._variables = sorted(declared, key=lambda each: order[each.owner])
         self._containers = {variable.name: variable for variable in model.data_vars}
         self._lengths = dict(model.dim_lengths)
-        roots = graph_inputs([*model.named_vars.values(), *self._observations.values()])
+        roots = graph_inputs(
+            [*model.named_vars.values(), *self._observations.values(), *self._lengths.values()]
+        )
         self._known = {
-            root: constant(root.get_value(), root.name)
+            root: as_constant(root, root.get_value(), root.name)
             for root in roots
-            if isinstance(root, SharedVariable) and type(root.type) is TensorType
+            if isinstance(root, SharedVariable) and not isinstance(root.type, RandomType)
         }
         self._read(original=None)
 
@@ -78,13 +80,15 @@ class Structure:
 
     @property
     def data(self) -> dict[str, Any]:
-        """The value of each ``pm.Data``."""
-        return {name: self._fold(variable).data for name, variable in self._containers.items()}
+        """The value of each ``pm.Data`` that is a dense array."""
+        values = {name: self._fold(variable).data for name, variable in self._containers.items()}
+        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 
     @cached_property
     def deterministics(self) -> dict[str, TensorVariable]:
-        """Each Deterministic, in the symbols."""
-        return {variable.name: self._fold(variable) for variable in self._deterministics}
+        """Each Deterministic that is a function of the model's own variables, in the symbols."""
+        folded = {variable.name: self._fold(variable) for variable in self._deterministics}
+        return {name: term for name, term in folded.items() if not has_stray_draw(None, [term])}
 
     @property
     def chains_observations(self) -> bool:
@@ -167,7 +171,7 @@ class Structure:
             shape = shape_of(dist) or value.data.shape
         else:
             shape = shape_of(dist) or (tuple(dist.shape.eval(mode="FAST_COMPILE")) if dist.ndim else ())
-            value = pt.tensor(name, dtype=variable.dtype, shape=shape)
+            value = TensorType(variable.dtype, shape)(name)
         return Factor(name, kind, params, value, shape, dist, support == "positive")
 
     def _obstacle(self, variable: Variable, factor: Factor) -> str | None:

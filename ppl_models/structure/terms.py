@@ -23,7 +23,7 @@ class Term(NamedTuple):
     Attributes
     ----------
     owner
-        Which element of the unknowns it is made of (the first, for a simplex or a matrix), or -1 if it is known.
+        The element of the unknowns that it is made of (the first of a simplex or matrix); -1 if known.
     coefficient
         The constant that multiplies it. For a covariance this is a matrix, or a number beside a Wishart.
     flipped

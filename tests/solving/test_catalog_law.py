@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from conjugate_spellings import X, Y
-from pytest import approx
 
 import analytic as an
 from ppl_models.catalog import CASES, declare
@@ -32,11 +31,11 @@ def test_solve_of_declare_is_update(name, updates):
     solution, posterior = solve(declare(prior, **data)), prior.update(**data)
     assert solution.method == "closed form"
     assert solution.log_evidence == (
-        approx(prior.log_evidence(**data), rel=1e-8) if prior.is_proper else None
+        pytest.approx(prior.log_evidence(**data), rel=1e-8) if prior.is_proper else None
     )
     for parameter in posterior.sample(1, 0):
         found, exact = solution.marginal(parameter), posterior.marginal(parameter)
         # A mean near 1e9 has only so many digits.
         allowed = 1e-8 * exact.std() + 4 * np.spacing(np.abs(exact.mean()))
         assert np.all(np.abs(found.mean() - exact.mean()) <= allowed)
-        assert found.std() == approx(exact.std(), rel=1e-8)
+        assert found.std() == pytest.approx(exact.std(), rel=1e-8)

@@ -3,7 +3,6 @@ import pymc as pm
 import pytensor.tensor as pt
 import pytest
 from conjugate_spellings import COUNTS, ERRORS, GROUP, SPELLINGS, X, Y, log_joint
-from pytest import approx
 from scipy import stats
 
 from ppl_models.solving import NoReference, solve
@@ -39,7 +38,7 @@ def test_posterior_is_the_joint_density_over_the_evidence(name):
     points = {key: values[:4] for key, values in draws.items()}
     gap = log_joint(model, points) - solution.logpdf(**points)
     assert (solution.log_evidence is None) == (name.startswith("flat") or name == "random_walk")
-    assert gap == approx(gap[0] if solution.log_evidence is None else solution.log_evidence, abs=1e-9)
+    assert gap == pytest.approx(gap[0] if solution.log_evidence is None else solution.log_evidence, abs=1e-9)
     assert_standard(solution.standardize(**draws))
     for key, values in draws.items():
         assert_follows(values, solution.marginal(key))
@@ -103,8 +102,8 @@ def test_predictive_at_new_data_obeys_the_chain_rule(dims, seen):
     first, whole = solve(regression(X[:seen], Y[:seen], dims)), solve(regression(X, Y))
     new = {"X": X[seen:]}
     joint = first.joint_predictive(new)
-    assert joint.logpdf(y=Y[seen:]) == approx(whole.log_evidence - first.log_evidence, abs=1e-10)
-    assert joint.marginal("y").std() == approx(first.predictive("y", new).std())
+    assert joint.logpdf(y=Y[seen:]) == pytest.approx(whole.log_evidence - first.log_evidence, abs=1e-10)
+    assert joint.marginal("y").std() == pytest.approx(first.predictive("y", new).std())
     assert any("plug-in" in mistake for mistake in joint.rivals())
     at = first.model_at(new)
     assert pm.draw(at["y"], mode="FAST_COMPILE").shape == (len(Y) - seen,)
@@ -142,8 +141,8 @@ def test_deterministics_have_marginals():
     posterior = solution.to_datatree(DRAWS, 1, seed=1)["posterior"]
     for name in exact:
         assert_follows(posterior[name].values[0], solution.marginal(name))
-    assert solution.marginal("padded").mean() == approx([2, *solution.marginal("w").mean()])
-    assert solution.marginal("padded").std() == approx([0, *solution.marginal("w").std()])
+    assert solution.marginal("padded").mean() == pytest.approx([2, *solution.marginal("w").mean()])
+    assert solution.marginal("padded").std() == pytest.approx([0, *solution.marginal("w").std()])
     with pytest.raises(NoReference, match="lift"):
         solution.marginal("lift")
     with pytest.raises(ValueError, match="heads"):
@@ -155,11 +154,11 @@ def test_answers_carry_the_models_names_and_coords():
     tree = solution.to_datatree(draws=7, chains=2, seed=1)
     assert tree["posterior"]["w"].dims == ("chain", "draw", "feature")
     assert list(tree["posterior"]["feature"].values) == ["one", "x"]
-    assert tree["posterior"]["mean"].values == approx(tree["posterior"]["w"].values @ X.T + 0.7)
+    assert tree["posterior"]["mean"].values == pytest.approx(tree["posterior"]["w"].values @ X.T + 0.7)
     assert tree["observed_data"]["y"].dims == ("row",)
     assert tree["constant_data"]["X"].dims == ("row", "feature")
     assert solution.labels == {"w": ["one", "x"]}
-    assert solution.summary().loc["w[x]", "mean"] == approx(solution.marginal("w").mean()[1])
+    assert solution.summary().loc["w[x]", "mean"] == pytest.approx(solution.marginal("w").mean()[1])
     assert "w[one]" in repr(solution)
 
 
@@ -170,10 +169,10 @@ def test_the_model_is_neither_changed_nor_kept():
     expected = solution.predictive("y").mean()
     solution.predictive("y", {"X": 2 * X[:3]})
     assert (model.str_repr(), list(model.named_vars)) == before
-    assert model["X"].get_value() == approx(X)
+    assert model["X"].get_value() == pytest.approx(X)
     pm.set_data({"X": 3 * X}, model=model)
-    assert solution.predictive("y").mean() == approx(expected)
-    assert solution.predictive("y", {"X": X}).mean() == approx(expected)
+    assert solution.predictive("y").mean() == pytest.approx(expected)
+    assert solution.predictive("y", {"X": X}).mean() == pytest.approx(expected)
 
 
 def test_a_large_offset_costs_the_slope_no_digits():
@@ -184,8 +183,8 @@ def test_a_large_offset_costs_the_slope_no_digits():
             pm.Normal("y", offset + pm.Normal("b", 0.5, 3) * X[:, 1], 0.5, observed=offset + y)
         return solve(model).marginal("b")
 
-    assert fit(2.0**30).mean() == approx(fit(0).mean(), rel=1e-12)
-    assert fit(2.0**30).std() == approx(fit(0).std(), rel=1e-12)
+    assert fit(2.0**30).mean() == pytest.approx(fit(0).mean(), rel=1e-12)
+    assert fit(2.0**30).std() == pytest.approx(fit(0).std(), rel=1e-12)
 
 
 def test_missing_values_are_imputed():
@@ -194,8 +193,8 @@ def test_missing_values_are_imputed():
     with pm.Model() as complete:
         pm.Normal("y", pm.Normal("mu", 1.5, 2), 0.7, observed=Y)
     solution, expected = solve(model), solve(complete)
-    assert solution.log_evidence == approx(expected.log_evidence)
-    assert solution.marginal("y_unobserved").std() == approx(expected.predictive("y").std()[0])
+    assert solution.log_evidence == pytest.approx(expected.log_evidence)
+    assert solution.marginal("y_unobserved").std() == pytest.approx(expected.predictive("y").std()[0])
 
 
 @pytest.mark.parametrize(
@@ -268,7 +267,7 @@ def test_a_model_built_by_bambi():
     columns = np.column_stack([X[:, 1], GROUP == 1, GROUP == 2])
     design = np.column_stack([np.ones(6), columns - columns.mean(axis=0)])
     assert solution.method == "closed form"
-    assert solution.log_evidence == approx(
+    assert solution.log_evidence == pytest.approx(
         stats.multivariate_normal(cov=9 * design @ design.T + 0.49 * np.eye(6)).logpdf(Y)
     )
     assert solution.labels["g"] == ["b", "c"]

@@ -3,10 +3,10 @@
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
+import pytest
 from conjugate_spellings import log_joint
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pytest import approx
 
 from ppl_models.solving import solve
 from ppl_models.structure import explain
@@ -103,7 +103,9 @@ def test_every_closed_form_is_pymcs_log_density(data):
     solution = solve(model)
     points = solution.sample(3, 0)
     assert solution.method == "closed form"
-    assert log_joint(model, points) - solution.logpdf(**points) == approx(solution.log_evidence, abs=1e-8)
+    assert log_joint(model, points) - solution.logpdf(**points) == pytest.approx(
+        solution.log_evidence, abs=1e-8
+    )
 
 
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)

@@ -3,7 +3,6 @@ import pymc as pm
 import pytensor.sparse
 import pytensor.tensor as pt
 import pytest
-from pytest import approx
 from scipy.sparse import csr_matrix
 
 from ppl_models.structure import (
@@ -47,7 +46,7 @@ def test_the_design_reproduces_the_mean(mean):
     y, w = structure["y"], structure["w"]
     assert is_affine(y.params["mu"], [w])
     design, offset = affine_arrays(y.params["mu"], [w], y.shape)
-    assert design @ W + offset == approx(expression.eval({model["w"]: W}, mode="FAST_COMPILE").ravel())
+    assert design @ W + offset == pytest.approx(expression.eval({model["w"]: W}, mode="FAST_COMPILE").ravel())
 
 
 def test_a_design_may_depend_on_the_other_variables():

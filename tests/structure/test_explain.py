@@ -176,3 +176,8 @@ def test_a_long_sum_does_not_overflow_the_stack():
 def test_only_a_model_is_taken():
     with pytest.raises(ValueError, match=r"model must be a pymc\.Model"):
         explain("model")
+
+
+@pytest.mark.parametrize("name", ["half", "1|g_sigma", "self"])
+def test_any_name_will_do(name):
+    assert explained(lambda: data(normal(name))).conjugate

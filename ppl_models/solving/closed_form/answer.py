@@ -86,7 +86,8 @@ def _parts(blocks: Blocks) -> Iterator[Part]:
         elements = conjugacy.elements[variable]
         alone = np.setdiff1d(elements, list(blocks.columns))
         if role is Role.WISHART:
-            mean = {"mu": conjugacy.elements[each] for each in conjugacy.scaled_by(variable)}
+            means = conjugacy.scaled_by(variable)
+            mean = {"mu": conjugacy.elements[means[0]]} if means else {}
             yield Part(beliefs[elements.flat[0]], {"precision": elements, **mean})
         elif role is Role.DIRICHLET:
             yield from (

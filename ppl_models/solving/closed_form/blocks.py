@@ -48,7 +48,7 @@ class Blocks:
         self.is_improper = any(each.kind in ("Flat", "HalfFlat") for each in conjugacy.roles)
         self.require_room(list(conjugacy.structure.factors.values()))
 
-        self.beliefs: dict[int, Any] = {}
+        self.beliefs: dict[Any, Any] = {}
         for variable in conjugacy.roles:
             with _blaming([variable.name], "prior"):
                 self.beliefs |= _priors(conjugacy, variable)
@@ -67,7 +67,7 @@ class Blocks:
         del self._tables
 
     def log_evidence(self, point: dict[str, Array]) -> float | None:
-        """log p(data). Rows that no unknown reaches add PyMC's log density, which is the same at any point."""
+        """log p(data). Rows that no unknown reaches add PyMC's log density, the same at any point."""
         if self.is_improper:
             return None
         values = {each.value: point[each.name] for each in self.conjugacy.roles}
@@ -92,7 +92,7 @@ class Blocks:
         found = []
         for batch in batches(tables):
             if batch.family == "gaussian":
-                columns, design = self.columns.get(batch.owner, []), batch.inputs["X"]
+                columns, design = self.columns.get(batch.owner, _joined([])), batch.inputs["X"]
                 if len(columns) < design.shape[1]:
                     if np.delete(design, columns, axis=1).any():
                         raise NoReference(f"{batch.names} mix unknowns that have different scales.")
@@ -224,4 +224,5 @@ def _wishart(conjugacy: Conjugacy, precision: Factor, df: float, scale: Array) -
     if means[0].kind == "Flat":
         return an.NormalWishart(mean=np.zeros(len(scale)), kappa=0, df=df, scale=scale)
     centre = np.broadcast_to(means[0].params["mu"].data, means[0].shape)
-    return an.NormalWishart(mean=centre, kappa=1 / conjugacy.terms[means[0]].coefficient, df=df, scale=scale)
+    kappa = 1 / float(conjugacy.terms[means[0]].coefficient)
+    return an.NormalWishart(mean=centre, kappa=kappa, df=df, scale=scale)

@@ -23,7 +23,7 @@ class Change(NamedTuple):
     """
 
     inward: Callable[[Array], Array]
-    outward: Callable[[Array], Array] | None
+    outward: Callable[[Array], np.ndarray] | None
     log_slope: Callable[[Array], Array | float] = lambda _: 0.0
     affine: tuple[Array | float, Array | float] | None = None
 

@@ -32,7 +32,7 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Composite:
-    """The product of its parts. With ``shared_first``, every part's first scores come before any later one."""
+    """The product of its parts. With ``shared_first``, each part's first scores precede all later ones."""
 
     fields: dict[str, Field]
     parts: Sequence[Part]

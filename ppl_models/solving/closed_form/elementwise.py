@@ -20,7 +20,7 @@ def gather(
     shift: ArrayLike = 0.0,
     stretch: ArrayLike = 1.0,
 ) -> Distribution:
-    """One frozen distribution from several of one kind, each at its flat places, then shifted and stretched."""
+    """One frozen distribution from several of a kind, each at its flat places, shifted and stretched."""
     kinds = {frozen.dist.name: frozen.dist for _, frozen in pieces}
     # A normal is the t with endless degrees of freedom.
     kind = kinds["t"] if kinds.keys() == {"t", "norm"} else pieces[0][1].dist
@@ -108,7 +108,7 @@ class Categories:
     def cdf(self, k: ArrayLike) -> Array:
         return np.sum(self.probabilities * (self._values <= np.expand_dims(k, -1)), axis=-1)
 
-    def ppf(self, q: ArrayLike) -> Array:
+    def ppf(self, q: ArrayLike) -> NDArray:
         return np.sum(self.probabilities.cumsum(axis=-1)[..., :-1] < np.expand_dims(q, -1), axis=-1)
 
     def interval(self, confidence: float) -> tuple[Array, Array]:

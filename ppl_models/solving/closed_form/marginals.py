@@ -111,7 +111,7 @@ def _power(blocks: Blocks, expression: TensorVariable, variables: list[Factor]) 
         for each in variables
         for element in conjugacy.elements[each].flat
     ]
-    elements, links, bases = np.transpose(table)[:, form.element]
+    elements, links, bases = np.array(table).T[:, form.element]
     if np.any(form.base != bases):
         return None
     shape, rate = _gammas(blocks, np.asarray(elements, int))
@@ -142,7 +142,7 @@ def _line(blocks: Blocks, expression: TensorVariable, shape: tuple[int, ...]) ->
 def _rescaled(
     blocks: Blocks, expression: TensorVariable, variable: Factor, shape: tuple[int, ...]
 ) -> Distribution | None:
-    """Elements of one variable, each shifted and stretched. Only a Beta keeps its family when it is mirrored."""
+    """Elements of one variable, each shifted and stretched. Only a Beta may be mirrored too."""
     design, offset = affine_arrays(expression, [variable], shape)
     if np.any(np.count_nonzero(design, axis=1) != 1):
         return None

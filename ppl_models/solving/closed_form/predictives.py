@@ -87,7 +87,7 @@ def _read(
 
 
 def _together(blocks: Blocks, batch: Batch) -> Any:
-    inputs = batch.inputs or {"size": len(batch.slots)}
+    inputs: dict[str, Any] = batch.inputs or {"size": len(batch.slots)}
     return viewed(blocks.beliefs[batch.owner], batch).joint_predictive(**inputs)
 
 
