@@ -13,7 +13,7 @@ from .count_predictives import CountRows, Successes, Urn
 from .log_densities import log_dirichlet_multinomial
 from .points import pick, require_name
 from .scores import continuous_scores
-from .totals import Totals, inputs, per_row, replicates, sums_in, total_up
+from .totals import Totals, inputs, per_row, replicates, require_aligned, sums_in, total_up
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -53,6 +53,7 @@ class BetaBinomial(SummarizedBelief):
 
     def validate(self, *, y: ArrayLike, trials: ArrayLike = 1) -> dict[str, Array]:
         """The successes and their trials, as vectors of one length."""
+        require_aligned("trials", trials, y)
         y = validation.counts("y", validation.vector("y", y))
         trials = validation.counts("trials", per_row("trials", trials, len(y)))
         validation.require("y", y, y <= trials, "at most its number of trials (1 unless trials= is given)")

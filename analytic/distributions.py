@@ -3,6 +3,7 @@
 They freeze like any other: ``gamma(shape, scale=1 / rate)``, ``beta_binomial(trials, alpha, beta)``.
 """
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,15 @@ from scipy.special import poch
 from . import log_densities as log
 from .belief import Array, Distribution
 from .tails import Tails, beta_binomial_tails, beta_tails, gamma_tails
+
+_STANDARD_NORMAL = stats.norm()
+
+
+def normal(mean: Array, sd: Array) -> Distribution:
+    """``stats.norm(mean, sd)``, without the time that SciPy spends on making a new family for each."""
+    frozen = copy.copy(_STANDARD_NORMAL)
+    frozen.args = (mean, sd)
+    return frozen
 
 
 class Elementwise:
@@ -42,20 +52,21 @@ class _FromTails:
         return self._quantile(1 - q, q, shapes)
 
     def _quantile(self, below: Array, above: Array, shapes: tuple[Array, ...]) -> Array:
-        """Bisection on the bits of a float, which are ordered as the floats are: exact in 63 steps."""
+        """Bisection on the counts, or on the bits of a float, which are ordered as the floats are."""
         discrete = isinstance(self, stats.rv_discrete)
-        top = np.minimum(self._get_support(*shapes)[1], 2.0**63 if discrete else 1e300)
-        high = np.broadcast_arrays(top, below, *shapes)[0].astype(float).view(np.int64)
+        top = np.minimum(self._get_support(*shapes)[1], 2.0**62 if discrete else 1e300)
+        top = np.broadcast_arrays(top, below, *shapes)[0].astype(float)
+        high = top.astype(np.int64) if discrete else top.view(np.int64)
         low = np.zeros_like(high)
+        decode: Any = np.ndarray.astype if discrete else np.ndarray.view
         # A count's CDF reaches its own value, even when rounding leaves it a hair short.
         slack = 1e-13 if discrete else 0
-        while np.any(high - low > 1):
+        while np.any(low < high):
             middle = low + (high - low) // 2
-            x = middle.view(float)
-            tails = self._tails(np.floor(x) if discrete else x, *shapes)
+            tails = self._tails(decode(np.asarray(middle), float), *shapes)
             past = np.where(below < above, tails[0] >= below * (1 - slack), tails[1] <= above * (1 + slack))
-            low, high = np.where(past, low, middle), np.where(past, middle, high)
-        return np.floor(high.view(float)) if discrete else high.view(float)
+            low, high = np.where(past, low, middle + 1), np.where(past, middle, high)
+        return decode(high, float)
 
 
 # SciPy exports these classes only through their instances.
@@ -110,6 +121,9 @@ class _Beta(_FromTails, _SciPyBeta):
 
 
 class _BetaPrime(_FromTails, _SciPyBetaPrime):
+    # Zero has a density where a = 1, so the support is closed, as the Gamma's is.
+    _support_mask = _SciPyGamma._support_mask
+
     def _logpdf(self, x: Array, a: Array, b: Array) -> Array:
         return log.log_beta(x / (1 + x), 1 / (1 + x), a, b) - 2 * np.log1p(x)
 
@@ -161,7 +175,7 @@ class _NegativeBinomial(_FromTails, stats.rv_discrete):
         return (shape > 0) & (mean >= 0)
 
     def _logpmf(self, k: Array, shape: Array, mean: Array) -> Array:
-        return log.log_gamma_poisson(k[..., None], mean[..., None], shape, shape)
+        return log.log_gamma_poisson(np.expand_dims(k, -1), np.expand_dims(mean, -1), shape, shape)
 
     def _pmf(self, k: Array, shape: Array, mean: Array) -> Array:
         return np.exp(self._logpmf(k, shape, mean))

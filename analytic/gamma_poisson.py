@@ -15,7 +15,7 @@ from .gamma_rate import GammaRate
 from .log_densities import log_gamma_poisson, log_multinomial
 from .points import pick, require_name
 from .scores import discrete_scores
-from .totals import Totals, inputs, is_count, per_row, replicates, shaped, sums_in, total_up
+from .totals import Totals, inputs, is_count, per_row, replicates, require_aligned, shaped, sums_in, total_up
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -48,6 +48,7 @@ class GammaPoisson(GammaRate):
 
     def validate(self, *, y: ArrayLike, exposure: ArrayLike = 1) -> dict[str, Array]:
         """The counts and their exposures, as vectors of one length."""
+        require_aligned("exposure", exposure, y)
         y = validation.counts("y", validation.vector("y", y))
         exposure = per_row("exposure", exposure, len(y))
         possible = (exposure > 0) | ((exposure == 0) & (y == 0))

@@ -10,6 +10,7 @@ from scipy import stats
 
 from . import tables, validation
 from .belief import Array, Belief, Distribution, Draws, Seed, show
+from .distributions import normal
 from .gaussian import Gaussian
 from .gaussian_family import misread_precisions
 from .kernel_algebra import Function, Kernel, KernelFunction, as_kernel
@@ -108,7 +109,7 @@ class GaussianProcess(Belief):
         """The normal distribution of one new observation at each row."""
         inputs = self._inputs(X)
         mean, variance = self._given(inputs).moments(inputs)
-        return stats.norm(mean, np.sqrt(variance + self._noise(inputs)))
+        return normal(mean, np.sqrt(variance + self._noise(inputs)))
 
     def joint_predictive(self, *, X: ArrayLike) -> Gaussian:
         """New observations at all rows together, which share one function."""
@@ -133,7 +134,7 @@ class GaussianProcess(Belief):
     @property
     def mean(self) -> Array:
         """The mean of ``f`` at the rows seen."""
-        return self.marginal("f").kwds["loc"]
+        return self.marginal("f").mean()
 
     @property
     def cov(self) -> Array:
@@ -148,7 +149,7 @@ class GaussianProcess(Belief):
         """The normal distribution of ``"f"`` at each row seen."""
         require_name(name, "f")
         mean, variance = self._seen().moments(self._seen().X)
-        return stats.norm(loc=mean, scale=np.sqrt(np.maximum(variance, np.finfo(float).tiny)))
+        return normal(mean, np.sqrt(np.maximum(variance, np.finfo(float).tiny)))
 
     def sample(self, size: int, rng: Seed = None) -> Draws:
         """Independent draws of ``f`` at the rows seen."""

@@ -26,7 +26,8 @@ def maximize_kernel_evidence(
 
     It tunes the noise and every ``variance`` and ``length`` in the kernel. The search starts from a grid
     over the scales of the data, so it depends neither on their units nor on the values in ``kernel``.
-    The evidence can have several peaks, and the search is not sure to find the highest.
+    The evidence can have several peaks, and the search is not sure to find the highest. Without
+    repeated inputs a `kernels.Nugget` cannot be told from the noise, and only their sum has meaning.
 
     Parameters
     ----------
@@ -107,4 +108,5 @@ class _Search:
 
     def _along(self, point: Array, index: int, count: int) -> list[Array]:
         chosen = np.arange(len(point)) == index
-        return [np.where(chosen, value, point) for value in np.linspace(*self.dials.bounds[index], count)]
+        low, high = self.dials.bounds[index]
+        return [np.where(chosen, value, point) for value in np.linspace(low, high, count)]

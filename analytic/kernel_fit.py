@@ -1,11 +1,12 @@
 """The linear algebra of conditioning a Gaussian process on noisy observations."""
 
 import numpy as np
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import blas, lapack
 
 from . import validation
 from .belief import Array
 from .kernel_algebra import Kernel
+from .triangular import solve
 
 MAX_ROWS = 15_000
 _BLOCK_VALUES = 2**17
@@ -36,7 +37,7 @@ class KernelFit:
         size = self.basis.shape[1]
         triangle = np.linalg.qr(np.vstack([whitened, np.eye(size, size + 1)]), mode="r")
         self.weight_root = triangle[:size, :size]
-        self.weights = solve_triangular(self.weight_root, triangle[:size, size])
+        self.weights = solve(self.weight_root, triangle[:size, size])
         self.residual = whitened[:, -1] - self.basis @ self.weights
         self.misfit = float(np.sum(triangle[size:, size] ** 2))
         pivots = np.append(self.root.diagonal(), self.weight_root.diagonal())
@@ -69,9 +70,9 @@ class KernelFit:
     def held_out(self) -> tuple[Array, Array]:
         """Each y's error and variance when predicted from the others: (C⁻¹y)ᵢ / C⁻¹ᵢᵢ and 1 / C⁻¹ᵢᵢ."""
         inverse = lapack.dtrtri(self.root, lower=True)[0]
-        directions = solve_triangular(self.weight_root, self.basis.T, trans="T")
+        directions = solve(self.weight_root, self.basis.T, transposed=True)
         # The whole least-squares residual of each column, as a difference of squares would cancel.
-        weights = solve_triangular(self.weight_root, directions @ inverse)
+        weights = solve(self.weight_root, directions @ inverse)
         error = self.residual @ inverse
         inverse -= self.basis @ weights
         precision = np.einsum("ij,ij->j", inverse, inverse) + (weights**2).sum(axis=0)
@@ -79,12 +80,15 @@ class KernelFit:
 
     def _project(self, X: Array) -> tuple[Array, Array, Array]:
         """The mean, and the factors of the variance that the data explain and that the weights add."""
-        explained, basis = self._whiten(self.kernel.rest(X, self.X).T), self.kernel.basis(X)
-        trend = solve_triangular(self.weight_root, basis.T - self.basis.T @ explained, trans="T")
+        explained, basis = self._whiten(self.kernel.rest(self.X, X)), self.kernel.basis(X)
+        trend = solve(self.weight_root, basis.T - self.basis.T @ explained, transposed=True)
         return self.residual @ explained + basis @ self.weights, explained, trend
 
     def _whiten(self, columns: Array) -> Array:
-        return solve_triangular(self.root, columns, lower=True, overwrite_b=True, check_finite=False)
+        """L⁻¹ times the columns, in place: transposed, they are in the order that BLAS wants."""
+        if not columns.size:
+            return columns
+        return blas.dtrsm(1, self.root, columns.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
 
 
 def _noisy_root(kernel: Kernel, X: Array, noise: Array) -> Array:

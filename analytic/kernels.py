@@ -21,7 +21,7 @@ from .kernel_algebra import Kernel
 __all__ = ["RBF", "Constant", "Kernel", "Linear", "Matern", "Nugget"]
 
 _SMOOTHEST = 50
-_MATERN_POLYNOMIALS = {0.5: (1,), 1.5: (1, 1), 2.5: (1 / 3, 1, 1)}
+_MATERN_POLYNOMIALS: dict[float, tuple[float, ...]] = {0.5: (1,), 1.5: (1, 1), 2.5: (1 / 3, 1, 1)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,9 +77,9 @@ class _Radial(_Stationary):
             self, "length", tuple(lengths.tolist()) if np.ndim(self.length) else lengths.item()
         )
 
-    def squared_distances(self, A: Array, B: Array) -> Array:
-        """r², in units of the length."""
-        weights = np.asarray(self.length, dtype=float) ** -2
+    def squared_distances(self, A: Array, B: Array, factor: float) -> Array:
+        """factor · r², with r in units of the length."""
+        weights = factor * np.asarray(self.length, dtype=float) ** -2
         if weights.ndim == 0:
             distances = cdist(A, B, "sqeuclidean")
             return np.multiply(distances, weights, out=distances)
@@ -101,8 +101,8 @@ class RBF(_Radial):
     """
 
     def rest(self, A: Array, B: Array) -> Array:
-        values = self.squared_distances(A, B)
-        np.exp(np.multiply(values, -0.5, out=values), out=values)
+        values = self.squared_distances(A, B, 0.5)
+        np.exp(np.negative(values, out=values), out=values)
         return np.multiply(values, self.variance, out=values)
 
 
@@ -127,9 +127,16 @@ class Matern(_Radial):
             raise ValueError(f"nu must be at most {_SMOOTHEST}, but is {self.nu}: RBF is the limit")
 
     def rest(self, A: Array, B: Array) -> Array:
-        s = np.sqrt(2 * self.nu * self.squared_distances(A, B))
+        s = self.squared_distances(A, B, 2 * self.nu)
+        np.sqrt(s, out=s)
         if self.nu in _MATERN_POLYNOMIALS:
-            return np.polyval(self.variance * np.array(_MATERN_POLYNOMIALS[self.nu]), s) * np.exp(-s)
+            # Horner's rule in place, as a new matrix costs more than the arithmetic on it.
+            leading, *others = _MATERN_POLYNOMIALS[self.nu]
+            values = np.full_like(s, self.variance * leading)
+            for coefficient in others:
+                values *= s
+                values += self.variance * coefficient
+            return np.multiply(values, np.exp(np.negative(s, out=s), out=s), out=values)
         # The kernel is zero long before the Bessel routine gives up, and all but 1 where it overflows.
         s = np.minimum(s, 1e4)
         with np.errstate(all="ignore"):

@@ -4,6 +4,7 @@ Each function returns (below, above), and each of the two is accurate however sm
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -42,11 +43,12 @@ def beta_tails(a: Array | float, b: Array | float, p: Array, q: Array) -> Tails:
         )
 
     def small(a: Array, b: Array, p: Array, q: Array) -> Tails:
-        a, b, x = np.where(p > q, [b, a, q], [a, b, p])
+        a, b, x, rest = np.where(p > q, [b, a, q, p], [a, b, p, q])
         near = betainc(a, b, x)
         far = 1 - near
-        thin = far < 1e-3
-        far[thin] = betaincc(a[thin], b[thin], x[thin])
+        # SciPy's complement is ten times slower, so it is kept for where 1 - x has lost x's digits.
+        quick, slow = (far < 1e-3) & (x > 1e-3), (far < 1e-3) & (x <= 1e-3)
+        far[quick], far[slow] = betainc(b[quick], a[quick], rest[quick]), betaincc(a[slow], b[slow], x[slow])
         return np.where(p > q, far, near), np.where(p > q, near, far)
 
     return _either(np.minimum(a, b) > _LARGE_SHAPE, large, small, a, b, p, q)
@@ -93,13 +95,17 @@ def _beta_binomial_table(k: Array, n: Array, a: Array, b: Array) -> Tails:
     below, above = np.empty_like(k), np.empty_like(k)
     cases, which = np.unique(np.column_stack([n, a, b]), axis=0, return_inverse=True)
     for index, case in enumerate(cases):
-        counts = np.arange(case[0] + 1)
-        mass = np.exp(log_dirichlet_multinomial(np.column_stack([counts, counts[::-1]])[:, None], case[1:]))
         chosen = which == index
-        places = k[chosen].astype(int)
-        below[chosen] = mass.cumsum()[places]
-        above[chosen] = np.append(0, mass[:0:-1].cumsum())[::-1][places]
+        below[chosen], above[chosen] = _all_tails(*case)[:, k[chosen].astype(int)]
     return below, above
+
+
+@lru_cache(maxsize=1024)
+def _all_tails(n: float, a: float, b: float) -> Array:
+    """Both tails at every count. A search for quantiles asks for the same ones at each step."""
+    counts = np.arange(n + 1)
+    mass = np.exp(log_dirichlet_multinomial(np.column_stack([counts, n - counts])[:, None], np.array([a, b])))
+    return np.array([mass.cumsum(), np.append(0, mass[:0:-1].cumsum())[::-1]])
 
 
 def _beta_binomial_integral(k: Array, n: Array, a: Array, b: Array) -> Tails:

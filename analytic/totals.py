@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -69,6 +70,13 @@ def per_row(name: str, value: ArrayLike, size: int | None) -> Array:
     if np.ndim(value):
         raise ValueError(f"{name} must be one number, or one for each of {size} rows, but has {len(values)}")
     return np.full(size, values[0])
+
+
+def require_aligned(name: str, value: Any, y: Any) -> None:
+    """Raise if two Series have the same index in different orders, as rows are paired by position."""
+    indexed = hasattr(value, "iloc") and hasattr(y, "iloc")
+    if indexed and not value.index.equals(y.index) and value.index.isin(y.index).all():
+        raise ValueError(f"y and {name} have the same index in different orders: align them, or pass arrays")
 
 
 def is_count(values: Array) -> np.ndarray:

@@ -82,7 +82,9 @@ class Wishart:
         """Draws of L."""
         width = len(self.dfs)
         bartlett = np.tril(rng.standard_normal((size, width, width)), -1)
-        bartlett[:, range(width), range(width)] = np.sqrt(rng.chisquare(self.dfs, (size, width)))
+        # Near zero degrees of freedom a draw can underflow, and a singular precision has no Gaussian.
+        squares = np.maximum(rng.chisquare(self.dfs, (size, width)), 1e-200)
+        bartlett[:, range(width), range(width)] = np.sqrt(squares)
         return invert_lower(self.root) @ bartlett
 
     def factors(self, precision: ArrayLike) -> tuple[Array, NDArray[np.bool_]]:
@@ -121,13 +123,23 @@ class Wishart:
         factor, inside = self.factors(pick(draws, "precision"))
         return {"precision": np.where(inside[..., None], self.scores(factor), np.nan)}
 
-    def rivals(self) -> dict[str, Self]:
-        """The Jacobian Π Lᵢᵢ^(D - i + 2) of the log-Cholesky factor lost, and the scale misread."""
-        df, size = self.dfs[0], len(self.dfs)
-        rivals = {
-            "the Wishart's scale is inverted": replace(self, root=lower_root(invert_lower(self.root).T)),
+    def misreadings(self) -> dict[str, Self]:
+        """What a careless declaration makes of the scale and of fractional degrees of freedom."""
+        df, inverted = self.dfs[0], lower_root(invert_lower(self.root).T)
+        readings = {
+            "the Wishart's scale is inverted": replace(self, root=inverted),
             "the Wishart's scale is taken for its mean": replace(self, root=self.root * np.sqrt(df)),
+            "the Wishart's df is rounded down": replace(self, dfs=np.floor(self.dfs)),
         }
+        return {
+            mistake: wrong
+            for mistake, wrong in readings.items()
+            if wrong.dfs[-1] > 0 and not (wrong.dfs[0] == df and np.allclose(wrong.root, self.root, atol=0))
+        }
+
+    def rivals(self) -> dict[str, Self]:
+        """The misreadings, and the loss of the log-Cholesky factor's Jacobian Π Lᵢᵢ^(D - i + 2)."""
+        df, size, rivals = self.dfs[0], len(self.dfs), self.misreadings()
         if df > size + 1:
             lost = replace(self, dfs=np.full(size, df - size - 1))
             rivals["the Jacobian of the Cholesky transform is lost"] = lost

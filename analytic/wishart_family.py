@@ -91,18 +91,8 @@ class WishartFamily(GaussianFamily):
 
     def misreadings(self) -> dict[str, Self]:
         """This prior as a careless declaration would have it, by the mistake in words."""
-        root, whole = self._wishart.root, np.floor(self.df)
-        readings = {
-            "the prior's Wishart scale inverted": (self.df, root.T @ root),
-            "the prior's Wishart scale taken for its mean": (self.df, self.scale / self.df),
-        }
-        if whole > len(root) - 1:
-            readings["the prior's df rounded down to a whole number"] = (whole, self.scale)
-        return {
-            mistake: self._with(Wishart.from_scale(df, scale))
-            for mistake, (df, scale) in readings.items()
-            if df != self.df or not np.allclose(scale, self.scale, atol=0)
-        }
+        readings = self._wishart.misreadings()
+        return {f"in the prior, {mistake}": self._with(wrong) for mistake, wrong in readings.items()}
 
     def _aligned(self, summary: Moments) -> Moments:
         return require_summary(summary, Moments).aligned(len(self.scale), self.columns)

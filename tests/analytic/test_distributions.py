@@ -12,6 +12,8 @@ from analytic.tails import hypergeometric_tails
 
 PAIRS = [
     (distributions.gamma(3.5, scale=2), stats.gamma(3.5, scale=2)),
+    (distributions.inverse_root_gamma(3.5), stats.gengamma(3.5, -2)),
+    (distributions.inverse_root_gamma(60), stats.gengamma(60, -2)),
     (distributions.beta(0.3, 4), stats.beta(0.3, 4)),
     (distributions.beta(6e5, 9e5), stats.beta(6e5, 9e5)),
     (distributions.beta_prime(2.5, 4), stats.betaprime(2.5, 4)),
@@ -80,3 +82,7 @@ def test_hypergeometric_scores(row, column, total):
     expected = np.minimum(np.exp(witness.logsf(a)) + 0.7 * step, witness.cdf(a - 1) + 0.3 * step)
     assert special.ndtri(np.minimum(below, above)) == pytest.approx(special.ndtri(expected), abs=2e-6)
     assert below + above == pytest.approx(1)
+
+
+def test_scipys_generic_sums_work_on_the_negative_binomial():
+    assert distributions.negative_binomial(3, 15).entropy() == pytest.approx(stats.nbinom(3, 1 / 6).entropy())

@@ -180,8 +180,16 @@ def test_the_lost_jacobian_is_that_of_the_log_cholesky_factor():
 
 def test_misreadings():
     readings = BOTH.misreadings()
-    assert readings["the prior's Wishart scale inverted"].scale == pytest.approx(np.linalg.inv(SCALE))
-    assert readings["the prior's df rounded down to a whole number"].df == 4
+    assert readings["in the prior, the Wishart's scale is inverted"].scale == pytest.approx(
+        np.linalg.inv(SCALE)
+    )
+    assert readings["in the prior, the Wishart's df is rounded down"].df == 4
+    assert len(BOTH.update(y=Y + 1e9).misreadings()) == 4
+
+
+def test_draws_exist_at_the_least_degrees_of_freedom():
+    draws = an.NormalWishart(mean=MEAN, kappa=0.7, df=2.01, scale=SCALE).sample(2000, rng=0)
+    assert np.isfinite(draws["mu"]).all()
 
 
 def test_points_off_the_support():
