@@ -18,6 +18,7 @@ STYLE = """<style>
 .ppl-fit { font: 15px/1.5 system-ui, sans-serif; max-width: 60rem; overflow-wrap: anywhere }
 .ppl-fit table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums }
 .ppl-fit th, .ppl-fit td { padding: .2rem .8rem; text-align: right; border-bottom: 1px solid #8884 }
+.ppl-fit div { max-height: 32em; overflow: auto }
 .ppl-fit td { white-space: nowrap }
 .ppl-fit th:first-child { text-align: left }
 </style>"""
@@ -45,10 +46,10 @@ def html(fit: "Fit", predictions: pd.DataFrame | None = None) -> str:
             blocks.append(f"<p>{escape(part)}</p>")
             continue
         header, *rows = part
-        blocks.append("<table><tr>" + "".join(f"<th>{cell}</th>" for cell in header) + "</tr>")
+        blocks.append("<div><table><tr>" + "".join(f"<th>{cell}</th>" for cell in header) + "</tr>")
         for name, *cells in rows:
             blocks.append(f"<tr><th>{escape(name)}</th>" + "".join(f"<td>{c}</td>" for c in cells) + "</tr>")
-        blocks.append("</table>")
+        blocks.append("</table></div>")
     return (
         f'{STYLE}<section class="ppl-fit tex2jax_ignore mathjax_ignore">' + "\n".join(blocks) + "</section>"
     )

@@ -17,6 +17,13 @@ type PerCoefficient = float | Mapping[str, float]
 INTERCEPT = "Intercept"
 
 
+class NoPosterior(ValueError):
+    """The data leave a flat prior open. The arguments are the cause and the remedy."""
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
+
+
 @dataclass(frozen=True, kw_only=True)
 class PriorOptions:
     """The arguments of `fit` that say what is believed before the data."""
@@ -70,15 +77,18 @@ def conjugate_prior(design: Design, options: PriorOptions) -> tuple[Any, str]:
         if options.noise_df
         else "the residual sd, a guess worth one row"
     )
-    prior = an.NormalGammaRegression(
+    unknown = an.NormalGammaRegression(
         mean=mean, precision=(guess / sd) ** 2, shape=df / 2, rate=df * guess**2 / 2
     )
-    return prior, f"{words}. The sds scale with sigma, and are as stated at sigma = {guess:.4g}, {noise}."
+    return unknown, f"{words}. The sds scale with sigma, and are as stated at sigma = {guess:.4g}, {noise}."
 
 
 def student_t_prior(design: Design, options: PriorOptions) -> tuple[dict[str, Any], str]:
     """Arguments for ``student_t_regression``. What the user leaves open is wide on the data's own scale."""
-    coefficients, residual_sd = least_squares(design)
+    try:
+        coefficients, residual_sd = least_squares(design)
+    except NoPosterior as error:
+        raise NoPosterior(error.args[0], "With --student-t, drop a term.") from None
     _, stated = _per_coefficient(design.X.columns, options)
     low, high = coefficients.interval(0.5)
     wide = 10 * (np.abs(low + high) / 2 + np.sqrt(len(design.y)) * (high - low))
@@ -91,21 +101,18 @@ def student_t_prior(design: Design, options: PriorOptions) -> tuple[dict[str, An
 
 
 def update(prior: Any, design: Design) -> Any:
-    """The posterior, or a ValueError that says why there is none."""
+    """The posterior, or `NoPosterior`."""
     posterior = prior.update(X=design.X, y=design.y)
     rows, columns = design.X.shape
     try:
         posterior.mean  # noqa: B018
     except ValueError as error:
-        cause = (
-            f"{rows} rows are too few for {columns} coefficients"
-            if rows < columns
-            else "Columns are collinear"
-        )
-        raise ValueError(f"{cause}: {error}. Drop a term, or give --prior-sd and --noise-sd.") from None
+        too_few = f"{rows} rows are too few for {columns} coefficients"
+        cause = f"{too_few if rows < columns else 'Columns are collinear'}: {error}."
+        raise NoPosterior(cause, "Drop a term, or give --prior-sd and --noise-sd.") from None
     if not posterior.is_proper:
-        raise ValueError(
-            "The formula fits every row exactly, so sigma cannot be learnt. Give it with --noise-sd."
+        raise NoPosterior(
+            "The formula fits every row exactly, so sigma cannot be learnt.", "Give --noise-sd."
         )
     return posterior
 

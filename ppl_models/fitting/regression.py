@@ -1,6 +1,7 @@
 """``fit``: the exact posterior of a regression, then a sampler's answer checked against it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from analytic.validation import scalar
@@ -9,7 +10,15 @@ from ppl_models.files.tables import read_table
 
 from .design import Design, build_design
 from .posteriors import GaussianNoise, StudentNoise
-from .priors import PerCoefficient, PriorOptions, conjugate_prior, least_squares, student_t_prior, update
+from .priors import (
+    NoPosterior,
+    PerCoefficient,
+    PriorOptions,
+    conjugate_prior,
+    least_squares,
+    student_t_prior,
+    update,
+)
 from .result import Fit
 
 
@@ -90,7 +99,7 @@ def fit(
         prior=words,
         level=level,
         notes=tuple(_notes(design, options)),
-        report=report,
+        report=report and replace(report, title=formula),
         design=design,
         answer=answer,
         form=form,
@@ -129,5 +138,5 @@ def _notes(design: Design, options: PriorOptions) -> Iterator[str]:
     if options.prior != "reference" or options.prior_sd is not None:
         try:
             least_squares(design)
-        except ValueError as error:
-            yield f"The result rests on the prior. Without it: {str(error).rpartition('. ')[0]}."
+        except NoPosterior as error:
+            yield f"The result rests on the prior. Without it: {error.args[0]}"

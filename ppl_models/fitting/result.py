@@ -66,8 +66,10 @@ class Fit:
 
         if isinstance(self.answer, StudentNoise):
             raise ValueError("A fit with Student-t noise is sampled already: see its report.")
-        data = {"X": self.design.X, "y": self.design.y}
-        return replace(self, report=compare(self.answer.prior, rewrite=True, draws=draws, seed=seed, **data))
+        report = compare(
+            self.answer.prior, X=self.design.X, y=self.design.y, rewrite=True, draws=draws, seed=seed
+        )
+        return replace(self, report=replace(report, title=self.formula))
 
     def predict(self, new: Any, *, drop_missing: bool = False, **reading: Any) -> pd.DataFrame:
         """The predictive distribution of one new response at each row, noise included.
