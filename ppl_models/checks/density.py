@@ -16,7 +16,6 @@ from .report import Report
 from .suspects import either
 from .verdicts import COARSEST, judge_density, judge_evidence
 
-EPSILON = np.finfo(float).eps
 # The tolerance is this many times the estimated rounding error...
 SAFETY = 16
 # ...and allows ten correct digits for the closed form's own parameters, whose rounding cannot be seen here.
@@ -92,7 +91,8 @@ def check_density(
         suspect = either([mistake for mistake, rival in candidates if _compare(joint, rival, points).agrees])
     outcomes = [Outcome("density", verdict, reasons, findings, suspect, gap.tolerance, gap.by_point)]
     if log_evidence is not None and verdict != "fail" and np.isfinite(gap.constant):
-        outcomes.append(judge_evidence(log_evidence, gap.constant, gap.tolerance + FLOOR * abs(log_evidence)))
+        limit = gap.tolerance + FLOOR * abs(log_evidence)
+        outcomes.append(judge_evidence(log_evidence, gap.constant, limit, verdict))
     return Report(tuple(outcomes))
 
 
@@ -130,9 +130,9 @@ def _change(before: Array, after: Array) -> Array:
 def _evaluate_model(joint: JointDensity, links: list[Link], points: Points) -> _Evaluation:
     """Rounding is what the last digits of the parameters and the data change, and what the sums lose."""
     values, log_jacobian = to_model(links, points.values)
-    density, size = joint(values)
+    density, lost = joint(values)
     moved, _ = joint({name: jitter(column) for name, column in values.items()}, jittered=True)
-    rounding = _change(density, moved) + EPSILON * np.nan_to_num(size, nan=0, posinf=0)
+    rounding = _change(density, moved) + lost
     return _Evaluation(density + log_jacobian, rounding)
 
 

@@ -12,8 +12,11 @@ from pymc.logprob.utils import local_check_parameter_to_ninf_switch, replace_rvs
 from pytensor.compile import Mode, SharedVariable
 from pytensor.graph import Constant, FunctionGraph, graph_replace, vectorize_graph
 from pytensor.graph.rewriting.basic import in2out
-from pytensor.graph.traversal import graph_inputs
+from pytensor.graph.traversal import ancestors, graph_inputs
+from pytensor.tensor.basic import Alloc
+from pytensor.tensor.elemwise import DimShuffle, Elemwise
 from pytensor.tensor.math import Sum
+from pytensor.tensor.shape import SpecifyShape
 
 from .points import jitter
 from .reference import Array, Draws
@@ -36,6 +39,7 @@ class JointDensity:
             pt.add(0.0, *(term.sum(dtype="float64") for term in terms)),
             pt.add(0.0, *map(_total_size, terms)),
         ]
+        self.epsilon = np.finfo("float32" if any(map(_is_single, ancestors(terms))) else "float64").eps
         leaves = [leaf for leaf in graph_inputs(outputs) if isinstance(leaf, Constant | SharedVariable)]
         held = {
             leaf: leaf.data if isinstance(leaf, Constant) else leaf.get_value(borrow=True) for leaf in leaves
@@ -63,7 +67,7 @@ class JointDensity:
         return pytensor.config.change_flags(mode="FAST_COMPILE", cxx="")
 
     def __call__(self, points: Draws, jittered: bool = False) -> tuple[Array, Array]:
-        """The log density at each point, and the total size of the numbers that were added to get it."""
+        """The log density at each point, and the rounding error of the sums that gave it."""
         columns = [points[name].astype(value.dtype) for name, value in self.inputs.items()]
         data = [jitter(array) if jittered else array for array in self.data.values()]
         largest = max(self.largest, *(column[0].size for column in columns))
@@ -73,11 +77,20 @@ class JointDensity:
             for start in range(0, count, step):
                 batch = slice(start, start + step)
                 density[batch], size[batch] = self.function(*(column[batch] for column in columns), *data)
-        return np.where(np.isnan(density), -np.inf, density), size
+        return np.where(np.isnan(density), -np.inf, density), self.epsilon * np.nan_to_num(size, posinf=0)
 
 
 def _is_rounded(array: Any) -> bool:
     return getattr(array, "dtype", None) == np.float64 and bool(np.any(array != array.astype(np.float32)))
+
+
+def _is_single(variable: Any) -> bool:
+    """Whether it is rounded to single precision, as ``pt.sqrt(2)`` is."""
+    scalar_op = getattr(variable.owner.op, "scalar_op", None) if variable.owner else None
+    exact = isinstance(
+        scalar_op, ps.Switch | ps.Cast | ps.Second | ps.Neg | ps.Abs | ps.Sign | ps.Add | ps.Sub | ps.Mul
+    )
+    return scalar_op is not None and not exact and variable.dtype in ("float16", "float32")
 
 
 def _terms(model: pm.Model, values: dict[Any, Any]) -> list[Any]:
@@ -99,9 +112,9 @@ def _size(term: Any) -> Any:
     """The sum of the absolute values of what a term adds up, which sets its rounding error."""
     op, inputs = (term.owner.op, term.owner.inputs) if term.owner else (None, [])
     scalar_op = getattr(op, "scalar_op", None)
-    if isinstance(op, Sum):
-        return _size(inputs[0]).sum(op.axis)
-    if isinstance(op, pt.elemwise.Elemwise) and isinstance(scalar_op, ps.Add | ps.Sub):
+    if isinstance(op, Sum | Alloc | DimShuffle | SpecifyShape):
+        return op(_size(inputs[0]), *inputs[1:])
+    if isinstance(op, Elemwise) and isinstance(scalar_op, ps.Add | ps.Sub | ps.Neg):
         return pt.add(*map(_size, inputs))
     if isinstance(scalar_op, ps.Switch):
         return pt.switch(inputs[0], _size(inputs[1]), _size(inputs[2]))

@@ -111,7 +111,7 @@ def count_divergences(samples: Samples) -> int | None:
     """How many transitions diverged, if the sampler says."""
     if not isinstance(samples, xr.DataTree) or "sample_stats" not in samples.children:
         return None
-    statistics = samples.children["sample_stats"]
+    statistics = samples.children["sample_stats"].to_dataset()
     return int(np.count_nonzero(statistics["diverging"].values)) if "diverging" in statistics else None
 
 

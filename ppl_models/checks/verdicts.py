@@ -101,14 +101,12 @@ def judge_density(findings: pd.DataFrame, tolerance: float, points: int) -> tupl
     )
 
 
-def judge_evidence(claimed: float, implied: float, tolerance: float) -> Outcome:
-    """Compare a log evidence with the constant that the density check found."""
+def judge_evidence(claimed: float, implied: float, tolerance: float, density: Verdict) -> Outcome:
+    """Compare a log evidence with the density check's constant. Agreement is as sure as that check is."""
     error = claimed - implied
     reading = "too high" if error > 0 else "too low"
     row = {"quantity": "Log evidence", "test": "constant", "error": error, "limit": tolerance}
-    verdict: Verdict = (
-        "fail" if abs(error) > tolerance else "inconclusive" if tolerance > COARSEST else "pass"
-    )
+    verdict: Verdict = "fail" if abs(error) > tolerance else density
     reason = f"Given as {claimed:.12g}, and the model implies {implied:.12g} (tolerance {tolerance:.1e})."
     return Outcome("evidence", verdict, (reason,), tabulate([row | {"unit": "nats", "reading": reading}]))
 

@@ -121,9 +121,9 @@ def plot_pair(ax: Axes, names: Sequence[str], draws: Array, grid: Array, mass: A
     ax.scatter(x, y, s=5, color=SAMPLED, alpha=0.55, lw=0, rasterized=True)
     contours = ax.contour(*grid, mass, levels=levels, colors=EXACT, linewidths=1.3)
     outline = np.concatenate([path.vertices for path in contours.get_paths()])
-    for limit, values, exact in zip((ax.set_xlim, ax.set_ylim), (x, y), outline.T, strict=True):
+    for axis, values, exact in zip(("xlim", "ylim"), (x, y), outline.T, strict=True):
         seen = np.append(exact, np.nanquantile(values, [0.01, 0.99]))
-        limit(seen.min() - 0.08 * np.ptp(seen), seen.max() + 0.08 * np.ptp(seen))
+        ax.set(**{axis: (seen.min() - 0.08 * np.ptp(seen), seen.max() + 0.08 * np.ptp(seen))})
     ax.locator_params(nbins=4)
     label_axes(ax, shorten(names[0]), shorten(names[1]))
     ax.set_title("exact 50%, 90%, 99%", loc="right", fontsize="small", color=EXACT)

@@ -97,6 +97,23 @@ def test_the_tolerance_follows_rounding(offset, shift, verdict):
     assert report.tolerance > 1e-6
 
 
+def test_the_tolerance_follows_cancellation_and_single_precision():
+    prior, data = an.BetaBinomial(alpha=2, beta=3), {"y": [4e8], "trials": 1e9}
+    with pm.Model() as model:
+        pm.Binomial("y", 10**9, pm.Beta("theta", 2, 3, shape=()), observed=[4 * 10**8])
+    findings = check_density(model, prior.update(**data), prior.log_evidence(**data)).findings
+    assert (findings["error"].abs() < findings["limit"] / 10).all()
+    with pm.Model() as model:
+        pm.Normal("x", 0.3, pt.sqrt(2))
+    assert check_density(model, {"x": stats.norm(0.3, np.sqrt(2))}, log_evidence=0).verdict == "pass"
+    assert check_density(model, {"x": stats.norm(0.3, 1.415)}).verdict == "fail"
+
+
+def test_a_huge_evidence_is_judged_by_its_leading_digits():
+    y = Y + 1e6
+    assert check_density(mean_model(y=y), PRIOR.update(y=y), PRIOR.log_evidence(y=y)).verdict == "pass"
+
+
 def test_many_kinds_of_support():
     with pm.Model() as model:
         pm.Poisson("count", 3.3)

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from html.parser import HTMLParser
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -109,7 +110,7 @@ def test_fifty_weights_are_labelled_without_overlap():
     ax.figure.draw_without_rendering()
     boxes = [label.get_window_extent() for label in ax.get_yticklabels()]
     assert len(boxes) == 50
-    assert not any(box.overlaps(below) for box, below in zip(boxes, boxes[1:], strict=False))
+    assert not any(box.overlaps(below) for box, below in pairwise(boxes))
 
 
 def test_plot_takes_axes():
@@ -176,7 +177,15 @@ def test_several_reports_make_one_self_contained_page(hostile, tmp_path):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_page_in_a_browser(hostile, tmp_path):
     hostile.to_html(tmp_path / "report.html")
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync", "--dump-dom"]
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-first-run",
+        "--disable-sync",
+        "--dump-dom",
+    ]
+    flags += ["--disable-background-networking", "--disable-component-update"]
     flags += ["--no-sandbox"] * (os.geteuid() == 0)
     command = [
         "chromium",
