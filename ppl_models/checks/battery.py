@@ -66,7 +66,8 @@ def examine(scores: Array, names: Sequence[str], false_alarm: float, ess: float,
         location_time, spread_time = (np.nan_to_num(one.time, nan=total) for one in mixing.values())
         for probe, values in basics.items():
             each = level[probe.test] / series_count
-            pooled.append(_mean_test(probe, block_labels, values, mixing[probe], each, total))
+            rows = _mean_test(probe, block_labels, values, mixing[probe], each, total)
+            pooled.append(_allow_for_shift(rows, block))
         for probe in SHAPES:
             values, each = probe(block), level["shape"] / (series_count * len(SHAPES))
             pooled.append(_shape_test(probe, block_labels, values, spread_time, each))
@@ -125,6 +126,13 @@ def _mean_test(
     }
 
 
+def _allow_for_shift(rows: Rows, scores: Array) -> Rows:
+    """A shift alone raises the mean of z², and must not be read as width."""
+    wide = rows["reading"] == SPREAD.too_high
+    shifted = scores.mean((-2, -1)) ** 2 > scores.var((-2, -1)) - 1
+    return rows | {"reading": np.where(wide & shifted, "too far from the exact centre", rows["reading"])}
+
+
 def _shape_test(probe: Probe | PairProbe, labels: Array, values: Array, floor: Array, level: float) -> Rows:
     """A tail that is seldom visited says little of its own mixing, so it gets at least the spread's time."""
     total = values[0].size
@@ -167,7 +175,9 @@ def _chain_tests(
         slowest = np.maximum(slowest, time.max(0))
         where = labels[:, None] + np.array([f" in chain {chain}" for chain in range(chains)])
         rows = _mean_test(probe, where, values[:, :, None, :], mixing, level, length)
-        tests.append(rows | {"test": f"{probe.test} of one chain"})
+        tests.append(
+            _allow_for_shift(rows, basics[LOCATION][:, :, None, :]) | {"test": f"{probe.test} of one chain"}
+        )
     trusted = np.broadcast_to(chains * length / slowest >= TRUSTED_ESS, time.shape)
     return [rows | {"trusted": trusted} for rows in tests]
 

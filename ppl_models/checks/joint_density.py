@@ -9,7 +9,7 @@ import pytensor.scalar as ps
 import pytensor.tensor as pt
 from pymc.logprob.basic import conditional_logp
 from pymc.logprob.utils import local_check_parameter_to_ninf_switch, replace_rvs_by_values
-from pytensor.compile import Mode, SharedVariable
+from pytensor.compile import Mode, SharedVariable, optdb
 from pytensor.graph import Constant, FunctionGraph, graph_replace, vectorize_graph
 from pytensor.graph.rewriting.basic import in2out
 from pytensor.graph.traversal import ancestors, graph_inputs
@@ -33,7 +33,7 @@ class JointDensity:
     """
 
     def __init__(self, model: pm.Model, stabilize: bool = False) -> None:
-        values = {rv: rv.type(name=rv.name) for rv in model.free_RVs}
+        values = {rv: pt.tensor(rv.name, dtype=rv.dtype, shape=rv.type.shape) for rv in model.free_RVs}
         terms = _terms(model, values)
         outputs = [
             pt.add(0.0, *(term.sum(dtype="float64") for term in terms)),
@@ -95,6 +95,7 @@ def _is_single(variable: Any) -> bool:
 
 def _terms(model: pm.Model, values: dict[Any, Any]) -> list[Any]:
     """The log density of each variable and potential, with -inf for an invalid parameter."""
+    values = {rv: rv.type.filter_variable(value) for rv, value in values.items()}
     all_values = values | {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
     # A transform can restrict a variable, as "ordered" does. It then has no image outside its range.
     fences = [
@@ -103,7 +104,12 @@ def _terms(model: pm.Model, values: dict[Any, Any]) -> list[Any]:
         if (transform := model.rvs_to_transforms[rv]) is not None
     ]
     others = replace_rvs_by_values([*model.potentials, *fences], rvs_to_values=all_values)
-    graph = FunctionGraph(outputs=[*conditional_logp(all_values).values(), *others], copy_inputs=False)
+    terms = [*conditional_logp(all_values).values(), *others]
+    graph = FunctionGraph(
+        outputs=[pt.as_tensor(term, allow_xtensor_conversion=True) for term in terms], copy_inputs=False
+    )
+    # Variables from pymc.dims have named axes, and must become plain tensors to be evaluated.
+    optdb.query("+lower_xtensor").rewrite(graph)
     in2out(local_check_parameter_to_ninf_switch).rewrite(graph)
     return list(graph.outputs)
 

@@ -149,6 +149,16 @@ def test_the_exponential_of_a_free_variable_brings_its_jacobian():
     assert check_density(model, {"tau": stats.gamma(2.5, scale=scale)}).verdict == "fail"
 
 
+@pytest.mark.filterwarnings("ignore:The `pymc.dims` module is experimental")
+def test_named_dimensions():
+    from pymc import dims
+
+    with pm.Model(coords={"unit": range(3)}) as model:
+        mu = dims.Normal("mu", 0, 2, dims="unit")
+        dims.Normal("y", mu, 2, dims="unit", observed=dims.as_xtensor(Y, dims=("unit",)))
+    assert check_density(model, {"mu": stats.norm(Y / 2, np.sqrt(2))}).verdict == "pass"
+
+
 def test_elements_are_matched_by_label():
     X = pd.DataFrame({"a": [1.0, 2, 0.5], "b": [0.3, -1, 2], "c": [2, 2, 1.0]})
     order = ["b", "c", "a"]

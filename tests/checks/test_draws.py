@@ -159,6 +159,11 @@ def test_slow_mixing_does_not_excuse_a_gross_error():
     assert check_draws({"x": 12 + normal(0.999)}, NORMAL).verdict == "fail"
 
 
+def test_a_shift_is_not_called_width():
+    assert "too wide" not in str(check_draws({"x": 1 + normal()}, NORMAL))
+    assert "too wide" in str(check_draws({"x": 0.1 + 2 * normal()}, NORMAL))
+
+
 def test_identical_chains_count_once():
     report = check_draws({"x": np.tile(normal()[:1], (16, 1))}, NORMAL)
     assert report.verdict == "pass"
