@@ -24,7 +24,15 @@ def declare(prior: an.Belief, **data: ArrayLike) -> "pm.Model":
     **data
         As for the family's ``update``. The observations are ``y``.
     """
-    return declaration_of(prior)(**arguments(prior, data))
+    given = arguments(prior, data)
+    if isinstance(prior, an.GaussianProcess) and np.linalg.matrix_rank(given["cov"], hermitian=True) < len(
+        given["cov"]
+    ):
+        raise ValueError(
+            "the kernel matrix is singular at these inputs, so f has no density to sample: use a few "
+            "separated inputs, or add analytic.kernels.Nugget to the kernel"
+        )
+    return declaration_of(prior)(**given)
 
 
 def declaration_of(prior: an.Belief) -> Callable[..., "pm.Model"]:
@@ -76,7 +84,8 @@ def _weight_prior(prior: Any, width: int) -> dict[str, Any]:
 
 
 def _process_prior(prior: Any, X: Any) -> dict[str, Any]:
-    if prior.X is None or not len(prior.X):
-        return {"mean": np.zeros(len(X)), "cov": prior.kernel(X, X)}
+    noise = {"noise_precision": 1 / prior.noise_variance(X=X)}
+    if prior.X is None:
+        return {"mean": np.zeros(len(X)), "cov": prior.kernel(X, X), **noise}
     latent = prior.latent(X=np.vstack([prior.X, X]))
-    return {"mean": latent.mean, "cov": latent.cov}
+    return {"mean": latent.mean, "cov": latent.cov, **noise}

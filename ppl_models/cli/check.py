@@ -117,9 +117,9 @@ def _reports(trials: list["Trial"], args: argparse.Namespace) -> Iterator["Repor
 
 def _write_files(reports: list["Report"], args: argparse.Namespace) -> None:
     if args.html:
-        from ppl_models.checks.page import write_page
+        from ppl_models.checks.page import reports_to_html
 
-        write_page(reports, args.html)
+        reports_to_html(reports, args.html)
     if args.save:
         from ppl_models.files.draws import save_draws
 

@@ -79,8 +79,12 @@ def _declare_at(prior: Any, posterior: Any, inputs: dict[str, Any], predictive: 
     if y.size > MOST_PREDICTED_VALUES:
         raise ValueError(f"new_data asks for {y.size:,} values, and the limit is {MOST_PREDICTED_VALUES}")
     if isinstance(prior, an.GaussianProcess):
-        X = np.vstack([posterior.X[len(prior.X) :], posterior.validate(y=y, **inputs)["X"]])
-        return gaussian_process_forecast(**arguments(prior, {"X": X, "y": np.zeros(len(X))}) | {"y": y})
+        seen = 0 if prior.X is None else len(prior.X)
+        X = np.vstack([posterior.X[seen:], posterior.validate(y=y, **inputs)["X"]])
+        given = arguments(prior, {"X": X, "y": np.zeros(len(X))})
+        return gaussian_process_forecast(
+            **given | {"y": y, "noise_precision": given["noise_precision"][-len(y) :]}
+        )
     unused = {"size", "trials"} if isinstance(prior, an.DirichletMultinomial) else {"size"}
     data = posterior.validate(y=y, **{name: value for name, value in inputs.items() if name not in unused})
     return declare(prior, **data)

@@ -1,0 +1,137 @@
+"""The exact spike-and-slab posterior: one conjugate regression for each subset of the features."""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special, stats
+from scipy.optimize.elementwise import find_root
+
+import analytic as an
+from analytic.belief import Array, Distribution, Draws, Seed
+from analytic.scores import discrete_scores
+
+from .errors import NoReference
+from .quadrature.continuous import Tabulated
+
+MOST_FEATURES = 12
+
+
+class SubsetPosterior:
+    """The posterior of ``extensions.spike_and_slab_regression``, which takes the same arguments.
+
+    A subset's probability is its prior times its evidence. Given the subset, ``slab`` is Gaussian, and
+    a feature that is left out keeps its prior.
+
+    Examples
+    --------
+    >>> X, y = [[1, 0], [1, 0], [1, 0]], [3, 4, 5]
+    >>> posterior = SubsetPosterior(X=X, y=y, inclusion=0.4, slab_sd=3, noise_sd=2)
+    >>> posterior.marginal("included").mean().round(2)
+    array([0.98, 0.4 ])
+    """
+
+    method = "sum over subsets"
+
+    def __init__(
+        self, *, X: ArrayLike, y: ArrayLike, inclusion: float, slab_sd: float, noise_sd: float
+    ) -> None:
+        if not (0 < inclusion < 1 and slab_sd > 0 and noise_sd > 0):
+            raise ValueError("inclusion must lie between 0 and 1, and slab_sd and noise_sd must be positive")
+        prior = an.LinearRegression(precision=slab_sd**-2, noise_precision=noise_sd**-2)
+        design, response = prior.validate(X=X, y=y).values()
+        width = design.shape[1]
+        if width > MOST_FEATURES:
+            raise NoReference(f"{width} features have too many subsets to sum. The limit is {MOST_FEATURES}.")
+        # In this order, a subset's position is its row read as a binary number.
+        self.subsets = np.array(list(product([0, 1], repeat=width)))
+        self._slabs = [prior.update(X=design * subset, y=response) for subset in self.subsets]
+        evidences = [prior.log_evidence(X=design * subset, y=response) for subset in self.subsets]
+        joint = stats.bernoulli.logpmf(self.subsets, inclusion).sum(axis=1) + evidences
+        self.log_evidence = float(special.logsumexp(joint))
+        self._log_weights = joint - self.log_evidence
+        self.probabilities = np.exp(self._log_weights)
+        self.labels = dict.fromkeys(["included", "slab"], list(X.columns)) if hasattr(X, "columns") else {}
+
+    def marginal(self, name: str) -> Distribution:
+        """The posterior of each element of ``included`` or of ``slab``."""
+        if name == "included":
+            return stats.bernoulli(np.minimum(self.probabilities @ self.subsets, 1))
+        if name != "slab":
+            raise ValueError(f"name must be 'included' or 'slab', but is {name!r}")
+        means, sds = np.array([(one.mean, one.marginal("w").std()) for one in self._slabs]).T.swapaxes(0, 1)
+        return _NormalMixture(self.probabilities, means, sds)
+
+    def sample(self, size: int, rng: Seed = None) -> Draws:
+        """Independent draws of ``included`` and ``slab``."""
+        rng = np.random.default_rng(rng)
+        chosen = rng.choice(len(self.subsets), size, p=self.probabilities)
+        slab = np.empty((size, self.subsets.shape[1]))
+        for index in np.unique(chosen):
+            slab[chosen == index] = self._slabs[index].sample(np.sum(chosen == index), rng)["w"]
+        return {"included": self.subsets[chosen], "slab": slab}
+
+    def logpdf(self, *, included: ArrayLike, slab: ArrayLike) -> Array:
+        """The joint log density, over any leading axes."""
+        chosen, slab = self._position(included), np.asarray(slab)
+        density = np.full(chosen.shape, -np.inf)
+        for index in np.unique(chosen[chosen >= 0]):
+            rows = chosen == index
+            density[rows] = self._log_weights[index] + self._slabs[index].logpdf(w=slab[rows])
+        return density
+
+    def standardize(self, rng: Seed = None, /, *, included: ArrayLike, slab: ArrayLike) -> Draws:
+        """Each indicator given those before it, and then the slab given the subset."""
+        rng, chosen, slab = np.random.default_rng(rng), self._position(included), np.asarray(slab)
+        indicators, slabs = np.full((2, *slab.shape), np.nan)
+        width = self.subsets.shape[1]
+        for column in range(width):
+            # Rows are the indicators before this one, and columns are its own value.
+            masses = special.logsumexp(self._log_weights.reshape(2**column, 2, -1), axis=2)
+            chance = special.softmax(masses, axis=1)[np.maximum(chosen, 0) >> (width - column), 1]
+            indicators[..., column] = discrete_scores(
+                stats.bernoulli(chance), np.asarray(included)[..., column], rng
+            )
+        for index in np.unique(chosen[chosen >= 0]):
+            slabs[chosen == index] = self._slabs[index].standardize(w=slab[chosen == index])["w"]
+        return {"included": indicators, "slab": slabs}
+
+    def joint_predictive(self, new_data: Any = None) -> Any:
+        """Raise, as a solution does when it has no exact joint predictive."""
+        raise NoReference("The sum over subsets gives the posterior alone.")
+
+    def _position(self, included: ArrayLike) -> NDArray[np.int64]:
+        """Each draw's subset, or -1 for one that is not all zeros and ones."""
+        places = 2 ** np.arange(self.subsets.shape[1])[::-1]
+        return np.where(np.isin(included, (0, 1)).all(axis=-1), np.equal(included, 1) @ places, -1)
+
+
+class _NormalMixture(Tabulated):
+    """Elementwise mixtures, with means and sds shaped (element, component)."""
+
+    def __init__(self, weights: Array, means: Array, sds: Array) -> None:
+        self.weights, self.means, self.sds = weights, means, sds
+
+    def support(self) -> tuple[float, float]:
+        return -np.inf, np.inf
+
+    def _moment(self, order: int) -> Array:
+        mean = self.means @ self.weights
+        return mean if order == 1 else (self.sds**2 + (self.means - mean[:, None]) ** 2) @ self.weights
+
+    def _tail(self, x: Array, upper: bool) -> Array:
+        return special.ndtr((x[..., None] - self.means) / self.sds * (-1 if upper else 1)) @ self.weights
+
+    def _logpdf(self, x: Array) -> Array:
+        return special.logsumexp(
+            stats.norm.logpdf(x[..., None], self.means, self.sds), b=self.weights, axis=-1
+        )
+
+    def _quantile(self, tail: Array, upper: NDArray[np.bool_]) -> Array:
+        def excess(x: Array, tail: Array, sign: Array, element: NDArray) -> Array:
+            scores = (x[..., None] - self.means[element]) / self.sds[element]
+            return special.ndtr(sign[..., None] * scores) @ self.weights - tail
+
+        ends = (self.means - 40 * self.sds).min(axis=1), (self.means + 40 * self.sds).max(axis=1)
+        return find_root(excess, ends, args=(tail, np.where(upper, -1, 1), np.arange(len(self.means)))).x
