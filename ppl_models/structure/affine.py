@@ -13,7 +13,7 @@ from pytensor.tensor.math import Dot
 from analytic.belief import Array
 
 from .evaluation import constant, evaluate
-from .factors import Factor
+from .factors import Factor, symbols_in
 from .folding import Folder, broadcast, shape_of
 from .operations import core, linear_inputs
 
@@ -63,7 +63,13 @@ def affine_arrays(
     >>> design.tolist(), offset.tolist()
     ([[1.0, 0.1], [1.0, 0.2]], [1000000000.0, 1000000000.0])
     """
-    design, offset = evaluate(affine_form(expression, variables, shape))
+    symbols = symbols_in([expression])
+    used = [variable for variable in variables if variable.value in symbols]
+    design, offset = evaluate(affine_form(expression, used, shape))
+    if len(used) < len(variables):
+        present = np.repeat([each.value in symbols for each in variables], [each.size for each in variables])
+        columns, design = design, np.zeros((len(design), len(present)))
+        design[:, present] = columns
     return design, np.asarray(offset, dtype=float)
 
 

@@ -82,7 +82,6 @@ class Conjugacy:
         """Whether a variable is conjugate when all the others are held fixed."""
         if self.roles[variable] is None or variable.obstacle:
             return False
-        fix = Folder({other.value: _typical(other) for other in self.roles if other is not variable})
         links = {variable: LINKS[variable.kind]} if variable.kind in LINKS else {}
         for child in self.structure.children(variable):
             for name, expression in child.params.items():
@@ -90,8 +89,13 @@ class Conjugacy:
                     continue
                 if child.obstacle or (slot := slots(child).get(name)) is None:
                     return False
+                others = self._among(symbols_in([expression]) - {variable.value})
                 try:
-                    given = expression if Role.GAUSSIAN in slot.roles else fix(expression)
+                    given = (
+                        expression
+                        if slot is MEAN
+                        else Folder({v.value: _typical(v) for v in others})(expression)
+                    )
                     verdict = judge(Use(child, name, slot, [variable]), given, self.roles, links)
                 except np.linalg.LinAlgError:
                     return False
@@ -151,6 +155,10 @@ class Conjugacy:
 
     def _separate(self, variable: Factor, factors: list[Factor]) -> bool:
         """Whether each element meets only one precision, as in a vector of independent groups."""
+        if variable in factors and any(
+            not np.isin(self.owners(each), self.owners(variable)).any() for each in factors
+        ):
+            return False
         low, high = np.full(variable.size, np.iinfo(int).max), np.full(variable.size, KNOWN)
         for factor in factors:
             if max(factor.size, variable.size) * variable.size > MOST_ENTRIES:

@@ -30,9 +30,15 @@ def core(node: Apply) -> Op:
     return node.op.core_op if isinstance(node.op, Blockwise) else node.op
 
 
+def _rounds(node: Apply) -> bool:
+    return not getattr(node.outputs[0].type, "dtype", "").startswith("float")
+
+
 def moved_inputs(node: Apply) -> Sequence[int]:
     """The inputs whose elements a node only picks, repeats or rearranges; none if it computes."""
     op = core(node)
+    if _rounds(node):
+        return []
     if isinstance(op, REARRANGE) or (isinstance(op, ps.Cast) and node.outputs[0].dtype == "float64"):
         return [0]
     if isinstance(op, Join | MakeVector):
@@ -45,6 +51,8 @@ def moved_inputs(node: Apply) -> Sequence[int]:
 def linear_inputs(node: Apply, varying: Sequence[int]) -> Sequence[int]:
     """Inputs in which a node is jointly linear. It is affine in ``varying`` if they are all among them."""
     op = core(node)
+    if _rounds(node):
+        return []
     if isinstance(op, PRODUCTS):
         return varying[:1]
     if isinstance(op, ps.Add | ps.Sub | ps.Neg | Sum) or (isinstance(op, CumOp) and op.mode == "add"):

@@ -12,7 +12,7 @@ from pymc.distributions.shape_utils import change_dist_size
 from pytensor.compile import SharedVariable
 from pytensor.graph import Constant, Variable
 from pytensor.graph.traversal import ancestors, graph_inputs, toposort
-from pytensor.tensor import TensorType, TensorVariable
+from pytensor.tensor import TensorConstant, TensorType, TensorVariable
 from pytensor.tensor.random.type import RandomType
 
 from analytic.validation import finite
@@ -55,13 +55,16 @@ class Structure:
         self._variables = sorted(declared, key=lambda each: order[each.owner])
         self._containers = {variable.name: variable for variable in model.data_vars}
         self._lengths = dict(model.dim_lengths)
-        roots = graph_inputs(
-            [*model.named_vars.values(), *self._observations.values(), *self._lengths.values()]
-        )
+        outputs = [*model.named_vars.values(), *self._observations.values(), *self._lengths.values()]
+        roots = list(graph_inputs(outputs))
         self._known = {
             root: as_constant(root, root.get_value(), root.name)
             for root in roots
             if isinstance(root, SharedVariable) and not isinstance(root.type, RandomType)
+        }
+        # A constant may share its memory with the array that it was made from.
+        self._known |= {
+            root: constant(root.data.copy(), root.name) for root in roots if type(root) is TensorConstant
         }
         self._read(original=None)
 

@@ -175,6 +175,16 @@ def test_the_model_is_neither_changed_nor_kept():
     assert solution.predictive("y", {"X": X}).mean() == pytest.approx(expected)
 
 
+def test_the_callers_arrays_are_not_kept():
+    design = X.copy()
+    with pm.Model() as model:
+        pm.Normal("y", design @ pm.Normal("w", 0.5, 2, shape=2), 0.7, observed=Y)
+    solution = solve(model)
+    expected = solution.predictive("y").mean()
+    design *= 3
+    assert solution.predictive("y").mean() == pytest.approx(expected)
+
+
 def test_a_large_offset_costs_the_slope_no_digits():
     y = (2.0**30 + Y) - 2.0**30
 

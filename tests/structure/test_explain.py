@@ -64,6 +64,7 @@ BROKEN = [
     ("is not linear", lambda: data(normal().astype("int64"))),
     ("is not known to be linear", lambda: data(normal(shape=6).cumprod())),
     ("is not known to be linear", lambda: data(pt.sort(normal(shape=6)))),
+    ("is not known to be linear", lambda: data(normal(shape=6).sum(dtype="int64", acc_dtype="float64"))),
     ("`mu[z]`", lambda: data(normal(shape=2)[pm.Bernoulli("z", 0.3, shape=6)])),
     ("`g` is on the variance", lambda: data(0.5, pt.sqrt(gamma()))),
     ("`g` is on the sd", lambda: data(0.5, gamma())),

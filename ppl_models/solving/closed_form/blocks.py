@@ -125,7 +125,7 @@ class Blocks:
             belief, data = self.beliefs[batch.owner], {"y": values[batch.slots], **batch.inputs}
             with _blaming(batch.names, "data" if is_data else "prior"):
                 if batch.family == "multinomial" and np.any(data["y"].sum(axis=1) != data.pop("trials")):
-                    raise ValueError("each row must be a category, or counts that sum to n")
+                    raise ValueError("the counts in each row must sum to n")
                 if isinstance(belief, GammaNoise) and not belief.is_proper:
                     gain = viewed(_FAINT, batch).update(**data)
                     shape, rate = gain.shape - _FAINT.shape, gain.rate - _FAINT.rate

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import stats
+from scipy.special import gammaln
 
 import analytic as an
 from analytic import validation
@@ -37,6 +38,26 @@ class Waiting:
         return stats.betanbinom(trials, self.alpha, self.beta)
 
 
+@dataclass(frozen=True)
+class Tally:
+    """A Dirichlet belief that sees categories, and counts them without a one-hot row for each."""
+
+    belief: an.DirichletMultinomial
+
+    def update(self, *, y: Array) -> an.DirichletMultinomial:
+        return self.belief.update(y=[self._counts(y)])
+
+    def log_evidence(self, *, y: Array) -> float:
+        counts = self._counts(y)
+        log_orders = gammaln(len(y) + 1) - gammaln(counts + 1).sum()
+        return float(self.belief.log_evidence(y=[counts]) - log_orders)
+
+    def _counts(self, y: Array) -> Array:
+        size = len(self.belief.alpha)
+        validation.require("y", y, np.isin(y, np.arange(size)), f"a category from 0 to {size - 1}")
+        return np.bincount(y.astype(int), minlength=size).astype(float)
+
+
 def viewed(belief: Any, batch: Batch) -> Any:
     """The same belief, in the family that takes these rows."""
     match batch.family:
@@ -49,6 +70,8 @@ def viewed(belief: Any, batch: Batch) -> Any:
         case "binomial" | "waiting":
             alpha, beta = (belief.beta, belief.alpha) if batch.setting else (belief.alpha, belief.beta)
             return (Waiting if batch.family == "waiting" else an.BetaBinomial)(alpha=alpha, beta=beta)
+        case "categorical":
+            return Tally(belief)
         case "wishart":
             return _divided(belief, batch.setting)
     return belief

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ from scipy import stats
 from analytic.belief import Distribution
 
 from ...structure import Factor, Structure
-from ...structure.conjugacy import Conjugacy
+from ...structure.conjugacy import MOST_ENTRIES, Conjugacy
 from ..errors import NoReference
 from .blocks import Blocks
+from .changes import one_hot
 from .composite import Composite, Field, Part
 from .elementwise import Categories, gather
 from .families import viewed
@@ -79,11 +80,24 @@ def _read(
     blocks.require_room(factors)
     if empty := [each.name for each in factors if each.size == 0]:
         raise NoReference(f"{empty} have no rows to predict. Give some as new_data.")
-    tables = [read_rows(new, each, elementwise) for each in factors]
+    tables = [_as_counts(read_rows(new, each, elementwise)) for each in factors]
     found = blocks.batches(tables)
     if sum(batch.slots.size for batch in found) < sum(np.prod(rows.shape) for rows in tables):
         raise NoReference("Some observations depend on no unknown, so they have no posterior predictive.")
     return tables, found
+
+
+def _as_counts(rows: Rows) -> Rows:
+    """Categories are predicted as rows of counts with one trial."""
+    if rows.family != "categorical":
+        return rows
+    width = int(rows.setting)
+    if rows.owner.size * width > MOST_ENTRIES:
+        raise NoReference(f"Rows times categories may be {MOST_ENTRIES:,} at most. Give fewer as new_data.")
+    trials = {"trials": np.ones(rows.owner.size)}
+    return replace(
+        rows, family="multinomial", change=one_hot(width), inputs=trials, setting=0.0, width=(width,)
+    )
 
 
 def _together(blocks: Blocks, batch: Batch) -> Any:

@@ -24,7 +24,8 @@ class Rows:
     Attributes
     ----------
     family
-        "gaussian", "wishart", "poisson", "gamma", "binomial", "waiting" or "multinomial".
+        "gaussian", "wishart", "poisson", "gamma", "binomial", "waiting", "categorical" or "multinomial";
+        or "known", for data that depend on no unknown.
     change
         From the factor's value to the family's ``y``.
     owner
@@ -32,7 +33,8 @@ class Rows:
     inputs
         The family's other arguments, with one entry for each row.
     setting
-        What rows must share to be taken together: a known shape, a multiple of a covariance, or a flip.
+        What rows must share to be taken together: a known shape, a multiple of a covariance, a flip, or a
+        number of categories.
     width
         The shape of one row of ``y``.
     """
@@ -65,8 +67,8 @@ class Batch:
 
 def regressors(conjugacy: Conjugacy) -> list[Factor]:
     """The Gaussian variables that are weights of a regression: all but the means of Normal-Wisharts."""
-    matrices = [conjugacy.elements[each].flat[0] for each in conjugacy.of(Role.WISHART)]
-    return [variable for variable, owners in conjugacy.scales.items() if not np.isin(owners, matrices).any()]
+    means = [mean for each in conjugacy.of(Role.WISHART) for mean in conjugacy.scaled_by(each)]
+    return [variable for variable in conjugacy.scales if variable not in means]
 
 
 def read_rows(conjugacy: Conjugacy, factor: Factor, elementwise: bool = False) -> Rows:
@@ -97,8 +99,9 @@ def read_rows(conjugacy: Conjugacy, factor: Factor, elementwise: bool = False) -
     if simplex is None:
         change = changes.second_count(known["n"]) if factor.kind == "Multinomial" else changes.affine()
         return Rows(factor, "binomial", change, owner, trials, term.flipped)
-    change = changes.one_hot(simplex.shape[-1]) if factor.kind == "Categorical" else changes.affine()
-    return Rows(factor, "multinomial", change, owner, trials, width=simplex.shape[-1:])
+    if factor.kind == "Categorical":
+        return Rows(factor, "categorical", changes.affine(), owner, setting=simplex.shape[-1])
+    return Rows(factor, "multinomial", changes.affine(), owner, trials, width=simplex.shape[-1:])
 
 
 def _rates(factor: Factor, owner: NDArray, multiple: Array, known: dict[str, Array]) -> Rows:
