@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
@@ -9,6 +11,12 @@ from ppl_models.solving import NoReference, solve
 from ppl_models.solving.closed_form import changes
 
 DRAWS = 4000
+
+
+@cache
+def solved(name):
+    model = SPELLINGS[name]()
+    return model, solve(model)
 
 
 def assert_follows(draws, distribution):
@@ -31,8 +39,7 @@ def assert_standard(scores):
 
 @pytest.mark.parametrize("name", SPELLINGS)
 def test_posterior_is_the_joint_density_over_the_evidence(name):
-    model = SPELLINGS[name]()
-    solution = solve(model)
+    model, solution = solved(name)
     assert solution.method == "closed form"
     draws = solution.sample(DRAWS, 1)
     points = {key: values[:4] for key, values in draws.items()}
@@ -60,8 +67,7 @@ NO_MARGINAL = {
 
 @pytest.mark.parametrize("name", SPELLINGS)
 def test_predictives_match_pymcs_forward_draws(name):
-    model = SPELLINGS[name]()
-    solution = solve(model)
+    model, solution = solved(name)
     forward = pm.sample_posterior_predictive(
         solution.to_datatree(600, 1, seed=2),
         model,
