@@ -1,6 +1,6 @@
 """Replace the rows of a regression by a few that have the same sums of squares and products."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
 
@@ -14,6 +14,9 @@ from analytic.summaries import summarize_regression
 from ppl_models.structure import Factor, Structure, affine_arrays
 from ppl_models.structure.folding import Folder, shape_of
 from ppl_models.structure.operations import linear_inputs
+
+from .density import LogDensity
+from .interpreter import evaluate_draws
 
 # Likelihoods whose data scatter about a location, with that parameter's name.
 LOCATIONS = {"Normal": "mu", "Laplace": "mu", "StudentT": "1", "Cauchy": "0", "Logistic": "0"}
@@ -65,6 +68,27 @@ def regressions(structure: Structure) -> Iterator[Regression]:
             rows = _summary_rows(factor, location, known)
             if rows is not None:
                 yield Regression(factor, pt.concatenate([f.ravel() for f in known]), rows, compresses)
+
+
+def least_squares(
+    structure: Structure, regressions: Sequence[Regression], density: LogDensity, block: NDArray
+) -> NDArray | None:
+    """The density's initial point, with the weights in ``block`` that fit best whatever their prior is."""
+    if not regressions:
+        return None
+    points = np.tile(density.initial_point, (len(block) + 1, 1))
+    points[1:, block] += np.eye(len(block))
+    values = density.constrain(points, [factor.name for factor in structure.free])
+    symbols = {factor.value: values[factor.name] for factor in structure.free}
+    features = evaluate_draws([regression.features for regression in regressions], symbols, len(points))
+    pairs = list(zip((regression.rows for regression in regressions), features, strict=True))
+    design = np.vstack([rows[:, :-1] @ (f[1:] - f[0]).T for rows, f in pairs])
+    residuals = np.concatenate([rows[:, -1] - rows[:, :-1] @ f[0] for rows, f in pairs])
+    if not (np.isfinite(design).all() and np.isfinite(residuals).all()):
+        return None
+    lengths = np.where(design.any(axis=0), np.linalg.norm(design, axis=0), 1)
+    points[0, block] += np.linalg.lstsq(design / lengths, residuals)[0] / lengths
+    return points[0]
 
 
 def _features(expression: Variable) -> Iterator[Variable]:

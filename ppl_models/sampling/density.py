@@ -22,6 +22,10 @@ _STARTS = 100
 _C_CALL = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, *[ctypes.c_void_p] * 4)
 
 
+# A value variable is shift + scale · (what the vector holds). Both depend only on variables left unchanged.
+type Changes = Mapping[Variable, tuple[Variable, Variable]]
+
+
 class Coordinates(NamedTuple):
     """x = centre + scale · z, with z[block] first replaced by mixing @ z[block]."""
 
@@ -49,20 +53,20 @@ class LogDensity:
         model: pm.Model,
         terms: Sequence[Variable],
         start: Sequence[NDArray],
-        divisors: Mapping[Variable, Variable] | None = None,
+        changes: Changes | None = None,
     ) -> None:
-        """With ``divisors``, the vector holds some value variables times an expression of the others."""
+        """``terms`` add up to the log density, and ``start`` has an array for each value variable."""
         self._model = model
         self._data = {data: data.get_value(borrow=True) for data in model.data_vars}
-        self._divisors = dict(divisors or {})
+        self._changes = dict(changes or {})
         self._shapes = [value.shape for value in start]
         self.initial_point = np.concatenate([value.ravel() for value in start])
         self.size = len(self.initial_point)
         self.starts = self.initial_point[None]
         logp = pt.add(*(term.sum() for term in terms))
-        if divisors:
-            logp = clone_replace(logp, {value: value / divisor for value, divisor in divisors.items()})
-            logp -= pt.add(*(pt.log(divisor).sum() for divisor in divisors.values()))
+        if changes:
+            logp = clone_replace(logp, {v: shift + scale * v for v, (shift, scale) in changes.items()})
+            logp += self._log_jacobian()
         program, self._arrays = lift(logp, model.value_vars)
         self.data_size = sum(array.size for array in self._arrays)
         self.function = compiled(program)
@@ -93,21 +97,24 @@ class LogDensity:
 
     def values(self, vectors: NDArray) -> dict[Variable, NDArray]:
         """PyMC's value variables at vectors shaped (count, size)."""
-        values, divisors = self._undivided(vectors)
-        return values | {v: values[v] / x for v, x in zip(self._divisors, divisors, strict=True)}
+        held = self._unchanged(vectors)
+        changed = [shift + scale * v for v, (shift, scale) in self._changes.items()]
+        values = evaluate_draws(changed, held, len(vectors), fixed=self._data)
+        return held | dict(zip(self._changes, values, strict=True))
 
     def log_jacobians(self, vectors: NDArray) -> NDArray:
-        """What the divisors add to the model's own log density at those vectors."""
-        logs = (np.log(x).reshape(len(x), -1).sum(axis=1) for x in self._undivided(vectors)[1])
-        return -sum(logs, np.zeros(len(vectors)))
+        """What the changes add to the model's own log density at those vectors."""
+        return evaluate_draws([self._log_jacobian()], self._unchanged(vectors), len(vectors))[0]
 
-    def _undivided(self, vectors: NDArray) -> tuple[dict[Variable, NDArray], list[NDArray]]:
+    def _log_jacobian(self) -> Variable:
+        return sum((pt.log(scale).sum() for _, scale in self._changes.values()), pt.zeros(()))
+
+    def _unchanged(self, vectors: NDArray) -> dict[Variable, NDArray]:
         centre, scale, block, mixing = self._coordinates
         mixed = vectors.copy()
         mixed[:, block] = vectors[:, block] @ mixing.T
         points = centre + scale * mixed
-        values = {variable: points[:, positions] for variable, positions in self.positions().items()}
-        return values, evaluate_draws(list(self._divisors.values()), values, len(points), fixed=self._data)
+        return {variable: points[:, positions] for variable, positions in self.positions().items()}
 
     def positions(self) -> dict[Variable, NDArray]:
         """Where in the vector each element of each value variable lies."""

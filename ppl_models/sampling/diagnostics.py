@@ -1,6 +1,6 @@
 """Judge a run by R-hat, effective sample size and divergences, and say what to try."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import xarray as xr
@@ -11,6 +11,7 @@ from scipy import special, stats
 MAX_RHAT = 1.01
 MIN_ESS = 400
 _MIN_DRAWS = 8
+_SUSPECTS = 25
 
 
 class SamplingWarning(UserWarning):
@@ -47,12 +48,13 @@ def _worst_mixing(draws: Mapping[str, NDArray]) -> tuple[tuple[float, str], tupl
     for name, values in draws.items():
         if values.shape[1] < _MIN_DRAWS:
             continue
-        for index in np.ndindex(values.shape[2:]):
-            chains = values[(..., *index)].astype(float)
+        elements = values.reshape(*values.shape[:2], -1)
+        for i in _suspects(elements):
+            chains, index = elements[..., i].astype(float), np.unravel_index(i, values.shape[2:])
             # Some elements are fixed, such as the diagonal of a correlation matrix.
             if np.ptp(chains) == 0:
                 continue
-            label = repr(name) + (str(list(index)) if index else "")
+            label = repr(name) + (str([int(j) for j in index]) if index else "")
             half = chains.shape[1] // 2
             halves = np.concatenate([chains[:, :half], chains[:, -half:]])
             bulk, tail = _normal_scores(halves), _normal_scores(np.abs(halves - np.median(halves)))
@@ -62,6 +64,23 @@ def _worst_mixing(draws: Mapping[str, NDArray]) -> tuple[tuple[float, str], tupl
             rhats.append((float(np.nan_to_num(rhat, nan=np.inf, posinf=np.inf)), label))
             sizes.append((float(np.nan_to_num(ess)), label))
     return max(rhats), min(sizes, default=(0.0, "every variable"))
+
+
+def _suspects(elements: NDArray) -> Iterable[int]:
+    """All elements of a variable, or for a long one those that look worst by quick moment estimates."""
+    chains, draws, size = elements.shape
+    if size <= 4 * _SUSPECTS:
+        return range(size)
+    signs = np.empty((4, size))
+    for start in range(0, size, _SUSPECTS):
+        part = slice(start, start + _SUSPECTS)
+        level = elements[:, : draws // 2 * 2, part].reshape(2 * chains, draws // 2, -1).astype(float)
+        for row, x in enumerate([level, np.abs(level - level.mean(axis=(0, 1)))]):
+            x = x - x.mean(axis=(0, 1))
+            variance = np.maximum(np.square(x).mean(axis=(0, 1)), np.finfo(float).tiny)
+            signs[2 * row, part] = np.square(x.mean(axis=1)).mean(axis=0) / variance
+            signs[2 * row + 1, part] = (x[:, 1:] * x[:, :-1]).mean(axis=(0, 1)) / variance
+    return np.unique(np.argsort(signs)[:, -_SUSPECTS:]).tolist()
 
 
 def _normal_scores(chains: NDArray) -> NDArray:

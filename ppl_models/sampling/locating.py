@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from .density import LogDensity
 
 MAX_ROUNDS = 25
+MAX_FAILURES = 2
 MAX_NEWTON_STEPS = 25
 MAX_SIGN_STEPS = 60
 # One Newton step may widen a direction by the root of this at most, since its curvature may be noise.
@@ -37,12 +38,14 @@ class Location:
     def settle(self, weights_first: bool = False) -> bool:
         """Alternate between the weights and the others. Returns whether a Gaussian fits the weights."""
         others = np.setdiff1d(np.arange(len(self.point)), self.block)
+        self.basis = np.diag(self._axis_scales())
         if not weights_first:
             self._climb(others, step=1.0)
-        self.basis = np.diag(self._axis_scales())
+        failures = 0
         for _ in range(MAX_ROUNDS):
-            fitted = self._newton()
-            if self._climb(others, step=SETTLED) < SETTLED:
+            fitted = self.fit_weights()
+            failures += not fitted
+            if self._climb(others, step=SETTLED) < SETTLED or failures > MAX_FAILURES:
                 break
         return fitted and bool(np.isfinite(self.score()))
 
@@ -68,7 +71,7 @@ class Location:
                     break
         return scales
 
-    def _newton(self) -> bool:
+    def fit_weights(self) -> bool:
         """Newton steps, each with the Hessian measured across one sd in the basis of the last.
 
         In that basis it is well conditioned whatever the design is, and kinks are smoothed over.
@@ -130,9 +133,7 @@ class Location:
             logp, gradient = self._average(trial, offsets)
             if np.isfinite(logp):
                 self.point, last, signs = trial, signs, np.sign(gradient[others])
-                steps *= np.where(
-                    signs * last > 0, 1.5, np.where(last == signs, 0.5, 0.5 + 0.5 * (last == 0))
-                )
+                steps *= np.select([signs * last > 0, (last == 0) & (signs != 0)], [1.5, 1.0], 0.5)
             else:
                 steps /= 2
             if steps.max() < SETTLED / 3:

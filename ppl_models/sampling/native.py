@@ -22,9 +22,11 @@ from pytensor.graph import FunctionGraph, Variable, rewrite_graph
 from pytensor.link.numba.cache import compile_numba_function_src
 from pytensor.link.numba.dispatch.basic import numba_funcify_and_cache_key
 
-from .program import Call, Program
+from .program import Argument, Call, Program
 
 KEPT_PROGRAMS = 64
+# Numba's limit on the length of a tuple.
+MAX_ARGUMENTS = 1000
 _VECTOR = types.CPointer(types.double)
 
 # The program sees centre + scale * z, with z[block] first mixed by a matrix. A result of 1 rejects the point.
@@ -43,8 +45,9 @@ def log_density(size, z, gradient, logp, table):
             mixed += mixing[i, j] * x[size + j]
         x[block[i]] = centre[block[i]] + scale[block[i]] * mixed
     start = np.int64(x.ctypes.data)
+    arguments = ({arguments},)
     try:
-        value, slope = program({arguments})
+        value, slope = program(*arguments)
     except Exception:
         return 1
     logp[0] = value.item()
@@ -74,6 +77,8 @@ def keep_draw(size, kept, z, out, table):
 
 def compiled(program: Program) -> Any:
     """The C function of a program's value and gradient."""
+    if sum(isinstance(step, Argument) for step in program.steps) > MAX_ARGUMENTS:
+        raise NotImplementedError(f"it has more than {MAX_ARGUMENTS} variables and constants")
     modules = (type(step.op).__module__ for step in program.steps if isinstance(step, Call))
     if all(module.startswith(("pytensor.", "pymc.")) for module in modules):
         return compile_program(program)

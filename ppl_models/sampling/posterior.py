@@ -14,7 +14,7 @@ from .diagnostics import SamplingWarning, complaint
 from .fallback import sample_with_pymc
 from .nuts import Settings, run_nuts
 from .predictive import known_names
-from .rewriting import AS_WRITTEN, rewritten
+from .rewriting import AS_WRITTEN, Route, rewritten
 from .trace import data_tree
 
 
@@ -78,17 +78,19 @@ def sample(
     rng = _generator(seed)
     try:
         start = initial_values(model, rng)
-        density, route = rewritten(model, start) if rewrite else (as_written(model, start), AS_WRITTEN)
+        route = rewritten(model, start) if rewrite else Route(as_written(model, start), AS_WRITTEN)
     except (NotImplementedError, NullTypeGradError) as reason:
-        tree, route = sample_with_pymc(model, names, settings, rng), f"PyMC's usual samplers, since {reason}"
+        tree, words = sample_with_pymc(model, names, settings, rng), f"PyMC's usual samplers, since {reason}"
     else:
-        run = run_nuts(density, settings, rng)
-        tree = data_tree(model, density.constrain(run.vectors, names), run)
-    posterior = tree["posterior"].to_dataset().assign_attrs(route=route)
+        run = run_nuts(
+            route.density, settings._replace(target_accept=target_accept or route.target_accept), rng
+        )
+        tree, words = data_tree(model, route.density.constrain(run.vectors, names), run), route.words
+    posterior = tree["posterior"].to_dataset().assign_attrs(route=words)
     message = complaint(
         {name: posterior[name].to_numpy() for name in free},
         tree["sample_stats"].to_dataset(),
-        as_written=not rewrite and route == AS_WRITTEN,
+        as_written=not rewrite and words == AS_WRITTEN,
     )
     if message:
         warnings.warn(message, SamplingWarning, stacklevel=2)

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 import pymc as pm
 import pytensor.scalar as ps
-from pytensor.graph import Apply, Variable
+from pytensor.graph import Apply, Constant, Variable
 from pytensor.graph.traversal import toposort
 from pytensor.tensor.math import Max
 
@@ -44,25 +44,47 @@ def find_weights(model: pm.Model, structure: Structure) -> tuple[list[Factor], l
     return [weight for weight in weights if weight.value not in in_potentials], nonlinear
 
 
-def multipliers(structure: Structure, weights: Sequence[Factor]) -> dict[Factor, Variable]:
-    """For each weight z that is used as s · z, as in a non-centred prior, the unknown scale s."""
+def unknown_spreads(structure: Structure, weights: Sequence[Factor]) -> dict[Factor, tuple[Variable, ...]]:
+    """The weights z ~ N(μ, σ²) that reach the data as s · z with σ or s unknown, each with (μ, σ, s).
+
+    A σ that only follows the noise, as in a Normal-Gamma prior, is well determined and makes no funnel.
+    """
     symbols = {weight.value for weight in weights}
     nodes = list(toposort([p for factor in structure.observed for p in _parameters(factor)]))
-    found = {}
+    in_likelihood = frozenset().union(*(factor.parents for factor in structure.observed))
+    found: dict[Factor, tuple[Variable, ...]] = {}
     for weight in weights:
-        product = weight.value
-        for node in nodes:
-            operands = node.inputs[:1] if isinstance(core(node), ps.TrueDiv) else node.inputs
-            if (
-                isinstance(core(node), ps.Mul | ps.TrueDiv)
-                and product in operands
-                and shape_of(node.outputs[0]) == weight.shape
-                and symbols.isdisjoint(symbols_in(v for v in node.inputs if v is not product))
-            ):
-                product = node.outputs[0]
-        if len(symbols_in([product])) > 1:
-            found[weight] = Folder({weight.value: constant(np.ones(weight.shape))})(product)
+        if weight.kind != "Normal" or any(other.value in weight.parents for other in found):
+            continue
+        mean, sd = weight.params["mu"], weight.params["sigma"]
+        ones = constant(np.ones(weight.shape))
+        multiplier = Folder({weight.value: ones})(_scaled(weight, nodes, symbols))
+        if isinstance(multiplier, Constant):
+            multiplier = constant(1.0)
+        unknowns = symbols_in([multiplier]) | (symbols_in([sd]) - in_likelihood)
+        if unknowns and symbols.isdisjoint(symbols_in([sd])):
+            found[weight] = (mean, sd, multiplier)
     return found
+
+
+def has_local_scales(scale: Variable) -> bool:
+    """Whether a scale depends on an unknown with several elements."""
+    return any(prod(symbol.type.shape) > 1 for symbol in symbols_in([scale]))
+
+
+def _scaled(weight: Factor, nodes: Sequence[Apply], symbols: set[Variable]) -> Variable:
+    """The last of the elementwise products that begin with a weight and involve no other."""
+    product = weight.value
+    for node in nodes:
+        operands = node.inputs[:1] if isinstance(core(node), ps.TrueDiv) else node.inputs
+        if (
+            isinstance(core(node), ps.Mul | ps.TrueDiv)
+            and product in operands
+            and shape_of(node.outputs[0]) == weight.shape
+            and symbols.isdisjoint(symbols_in(v for v in node.inputs if v is not product))
+        ):
+            product = node.outputs[0]
+    return product
 
 
 def _parameters(factor: Factor) -> list[Variable]:

@@ -14,7 +14,7 @@ MAX_CONDITION = 1e13
 # What one step of NUTS costs besides the model's data, in multiplications.
 STEP_COST = 2_000
 # A second mode whose score is within this of the best may hold a share of the posterior.
-RIVAL_SCORE = 6.0
+RIVAL_SCORE = 3.0
 
 
 def locate(density: LogDensity, block: NDArray, guess: NDArray | None) -> list[Location]:
@@ -26,7 +26,7 @@ def locate(density: LogDensity, block: NDArray, guess: NDArray | None) -> list[L
     starts = [(density.initial_point, False)]
     if guess is not None:
         starts.append((guess, False))
-    if guess is None and len(block) < density.size:
+    elif len(block) < density.size:
         starts.append((density.initial_point, True))
     scores = []
     with np.errstate(all="ignore"):
