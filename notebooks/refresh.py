@@ -3,6 +3,7 @@
 Usage: python notebooks/refresh.py NOTEBOOK...
 
 A notebook is rewritten only if it runs cleanly, so a failure never costs the outputs that it had.
+The Python blocks of the folded answers run after the last cell, so that their claims are checked too.
 """
 
 import argparse
@@ -24,6 +25,8 @@ METADATA = {
     "language_info": {"name": "python"},
 }
 WIDGET = "application/vnd.jupyter.widget-view+json"
+FOLDED = re.compile(r"<details>.*?</details>", re.DOTALL)
+PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 LOCAL_ROOTS = (Path(__file__).resolve().parents[1], Path(sys.prefix), Path.home())
 UNWANTED = {
     "a warning": re.compile(r"\w+Warning: "),
@@ -33,6 +36,13 @@ UNWANTED = {
     ),
     "a memory address": re.compile(r" at 0x[0-9a-f]{6,}"),
 }
+
+
+def answers(notebook: NotebookNode) -> list[NotebookNode]:
+    """The code of the folded answers, as cells."""
+    text = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    blocks = PYTHON_BLOCK.findall("\n".join(FOLDED.findall(text)))
+    return [nbformat.v4.new_code_cell(block) for block in blocks]
 
 
 def strip(notebook: NotebookNode) -> None:
@@ -63,11 +73,14 @@ def faults(notebook: NotebookNode) -> Iterator[str]:
 def refresh(path: Path) -> list[str]:
     """Run one notebook in its own folder, save it if it is clean, and return what is wrong with it."""
     notebook = nbformat.read(path, as_version=4)
+    length = len(notebook.cells)
+    notebook.cells += answers(notebook)
     client = NotebookClient(notebook, timeout=CELL_SECONDS, kernel_name="python3", coalesce_streams=True)
     try:
         client.execute(cwd=path.parent)
     except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
         return [str(error)]
+    del notebook.cells[length:]
     strip(notebook)
     found = list(faults(notebook))
     if not found:

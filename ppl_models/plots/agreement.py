@@ -70,6 +70,7 @@ def plot_intervals(ax: Axes, names: Sequence[str], sampled: Array, exact: Array 
     centre, half = unit[:, [2]], (unit[:, [4]] - unit[:, [0]]) / 2
     scale = np.where(half > 0, half, 1) / stats.norm.ppf(INTERVAL_LEVELS[-1])
     rows = np.arange(len(names))
+    ax.use_sticky_edges = False
     if exact is not None:
         low, lower, _, upper, high = ((exact - centre) / scale).T
         ax.barh(rows, high - low, 0.8, low, color=EXACT, alpha=0.2, label="exact 90%")
@@ -80,7 +81,6 @@ def plot_intervals(ax: Axes, names: Sequence[str], sampled: Array, exact: Array 
     ax.plot(median, rows, "|", color=INK, ms=6)
     ax.set_yticks(rows, [shorten(name, 28) for name in names], parse_math=False, fontsize=8)
     ax.set_ylim(len(names) - 0.3, -1.5 - len(names) / 20)
-    ax.use_sticky_edges = False
     label_axes(ax, f"distance from the {'sampled' if exact is None else 'exact'} median, in about sds")
     add_legend(ax, "upper center", columns=2)
     return ax
@@ -106,8 +106,8 @@ def plot_ecdf_difference(ax: Axes, names: Sequence[str], probabilities: Array, e
     for index, colour, line in zip(worst, (VERMILION, *PALETTE[0:3:2]), ("-", "--", "-."), strict=False):
         # Matplotlib leaves out of a legend any label that starts with an underscore.
         ax.plot(levels, gaps[index], line, color=colour, lw=1.4, label=f" {shorten(names[index], 22)}")
-    reach = max(np.abs(gaps).max(), high.max())
-    ax.set(xlim=(0, 1), ylim=(-1.15 * reach, 2 * reach))
+    bottom, top = min(gaps.min(), low.min()), max(gaps.max(), high.max())
+    ax.set(xlim=(0, 1), ylim=(bottom - 0.05 * (top - bottom), top + 0.35 * (top - bottom)))
     label_axes(ax, "exact cumulative probability", "sampled ECDF − exact CDF")
     add_legend(ax, "upper left", columns=1 if len(names) == 1 else 2)
     return ax

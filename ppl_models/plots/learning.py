@@ -111,7 +111,7 @@ def _box(belief: LinearRegression, sds: float) -> Array:
 
 
 def _grid(box: Array) -> Array:
-    return np.stack(np.meshgrid(*np.linspace(*box, STEPS).T), axis=-1)
+    return np.stack(np.meshgrid(*np.linspace(box[0], box[1], STEPS).T), axis=-1)
 
 
 def _shade(ax: Axes, grid: Array, log_density: Array, colour: str) -> None:

@@ -11,8 +11,9 @@ from .canvas import one_axes
 from .style import EXACT, GREEN, GREY, add_legend, label_axes
 
 LEVELS = np.linspace(0.001, 0.999, 200)
-# A vague prior is shown no further than this many widths of the posterior, which must stay visible.
-PRIOR_REACH = 2.5
+VISIBLE_DROP = 5
+# A vague prior or likelihood is shown no further than this many widths of the posterior, which must stay visible.
+REACH = 2.5
 
 
 def plot_update(prior: Any, *, ax: Axes | None = None, **data: Any) -> Axes:
@@ -78,13 +79,15 @@ def _estimate(method: Any, name: str, data: dict[str, Any]) -> float | None:
 
 
 def _grid(before: Any, after: Any, mle: float | None) -> Array:
-    """Points inside the support that resolve the posterior, the likelihood's peak and the prior near them."""
+    """Points inside the support that resolve the posterior, the likelihood and the prior near them."""
     points = after.ppf(LEVELS)
-    width = np.ptp(points)
+    low, high = after.support()
+    reach = REACH * np.ptp(points)
     if mle is not None:
-        points = np.append(points, mle + width * np.linspace(-0.6, 0.6, 101))
-    reach = PRIOR_REACH * width
+        near = mle + reach * np.linspace(-1, 1, 401)
+        near = near[(near > low) & (near < high)]
+        log_likelihood = after.logpdf(near) - before.logpdf(near)
+        points = np.append(points, near[log_likelihood > log_likelihood.max(initial=-np.inf) - VISIBLE_DROP])
     points = np.append(points, np.clip(before.ppf(LEVELS), points.min() - reach, points.max() + reach))
     points = np.union1d(points, np.linspace(points.min(), points.max(), 400))
-    low, high = after.support()
     return points[(points > low) & (points < high)]

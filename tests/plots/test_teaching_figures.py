@@ -71,6 +71,12 @@ def test_update_keeps_the_posterior_visible_under_a_vague_prior(ax):
     assert 20 < ax.get_xlim()[0] < ax.get_xlim()[1] < 80
 
 
+def test_update_shows_a_wide_likelihood_down_to_its_tails(ax):
+    plots.plot_update(an.GaussianMean(mean=800, sd=20, noise_sd=80), y=[850, 950, 900], ax=ax)
+    _, likelihood = drawn(ax)["likelihood (scaled)"]
+    assert max(likelihood[0], likelihood[-1]) < 0.01 * likelihood.max()
+
+
 def test_update_marks_no_mle_without_data(ax):
     plots.plot_update(an.BetaBinomial(alpha=2, beta=5), y=[], ax=ax)
     assert {"prior", "posterior", "MAP"} == {label for label in drawn(ax) if label[0] != "_"}
