@@ -71,6 +71,7 @@ class _FromTails:
 
 # SciPy exports these classes only through their instances.
 _SciPyGamma: Any = type(stats.gamma)
+_SciPyInverseGamma: Any = type(stats.invgamma)
 _SciPyBeta: Any = type(stats.beta)
 _SciPyBetaPrime: Any = type(stats.betaprime)
 _SciPyPoisson: Any = type(stats.poisson)
@@ -84,6 +85,15 @@ class _Gamma(_FromTails, _SciPyGamma):
 
     def _tails(self, x: Array, a: Array) -> Tails:
         return gamma_tails(a, x)
+
+
+class _InverseGamma(_FromTails, _SciPyInverseGamma):
+    def _logpdf(self, x: Array, a: Array) -> Array:
+        x = np.maximum(x, 1e-300)
+        return log.log_gamma(1 / x, a, 1) - 2 * np.log(x)
+
+    def _tails(self, x: Array, a: Array) -> Tails:
+        return gamma_tails(a, 1 / np.maximum(x, 1e-300))[::-1]
 
 
 class _InverseRootGamma(_FromTails, stats.rv_continuous):
@@ -193,6 +203,7 @@ class _NegativeBinomial(_FromTails, stats.rv_discrete):
 
 
 gamma: Any = _Gamma(a=0.0, name="gamma", shapes="a")
+inverse_gamma: Any = _InverseGamma(a=0.0, name="invgamma", shapes="a")
 inverse_root_gamma: Any = _InverseRootGamma(a=0.0, name="inverse_root_gamma", shapes="a")
 beta: Any = _Beta(a=0.0, b=1.0, name="beta", shapes="a, b")
 beta_prime: Any = _BetaPrime(a=0.0, name="betaprime", shapes="a, b")

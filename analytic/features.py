@@ -23,12 +23,11 @@ from . import validation
 from .belief import Array
 from .kernel_algebra import as_inputs
 from .kernels import RBF
+from .tables import MAX_COLUMNS
 
 __all__ = ["Polynomial", "RadialBasis", "stack"]
 
 type FeatureMap = Callable[[Any], ArrayLike]
-
-_MAX_TERMS = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,8 +69,10 @@ class Polynomial:
         width = X.shape[1]
         if not {np.size(self.centre), np.size(self.scale)} <= {1, width}:
             raise ValueError(f"centre and scale must each be one number, or one for each of {width} columns")
-        if (count := comb(width + self.degree, width)) > _MAX_TERMS:
-            raise ValueError(f"degree {self.degree} makes {count:,} columns, and the limit is {_MAX_TERMS:,}")
+        if (count := comb(width + self.degree, width)) > MAX_COLUMNS:
+            raise ValueError(
+                f"degree {self.degree} makes {count:,} columns, and the limit is {MAX_COLUMNS:,}"
+            )
         X = (X - np.asarray(self.centre)) / np.asarray(self.scale)
         terms = (t for d in range(self.degree + 1) for t in combinations_with_replacement(range(width), d))
         return np.column_stack([X[:, list(term)].prod(axis=1) for term in terms])

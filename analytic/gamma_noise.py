@@ -6,26 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
-from scipy.special import poch
 
 from .belief import Array, Distribution, Draws, Seed, show
-from .distributions import gamma
+from .distributions import gamma, inverse_gamma, inverse_root_gamma
 from .log_densities import log_gamma
 from .points import pick, require_name
 from .printing import law, words
 from .scores import continuous_scores
 
 NAMES = ("tau", "sigma", "variance")
-_SciPyGenGamma: Any = type(stats.gengamma)
-
-
-class _PowerOfGamma(_SciPyGenGamma):
-    def _munp(self, n: int, a: Array, c: Array) -> Array:
-        # SciPy continues the formula past its pole, and gives a finite or negative number there.
-        return np.where(a + n / c > 0, poch(a, n / c), np.inf)
-
-
-_power_of_gamma: Any = _PowerOfGamma(a=0.0, name="gengamma", shapes="a, c")
 
 
 @dataclass(frozen=True)
@@ -77,9 +66,9 @@ class GammaNoise:
         require_name(name, *NAMES)
         self.require_proper()
         if name == "sigma":
-            return _power_of_gamma(self.shape, -2, scale=np.sqrt(self.rate))
+            return inverse_root_gamma(self.shape, scale=np.sqrt(self.rate))
         if name == "variance":
-            return stats.invgamma(self.shape, scale=self.rate)
+            return inverse_gamma(self.shape, scale=self.rate)
         return gamma(self.shape, scale=1 / self.rate)
 
     def mode(self, n_weights: int = 0) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from multiprocessing import Pool
 from pathlib import Path
 
 import numpy as np
+from arviz_stats.base import array_stats
 from scipy import stats
 from timing import best_time, print_table
 
@@ -39,12 +40,13 @@ def pymc_rejects(draws, exact):
     return bool(np.any(stats.ks_1samp(uniform, lambda u: u, method="asymp").pvalue < 0.001))
 
 
-def gym_rejects(draws, exact, ess):
-    """Mean and variance within five standard errors, each from the bulk ESS of the draws."""
-    flat = draws.reshape(-1, *draws.shape[2:])
-    for values, wanted in ((flat, exact.mean()), ((flat - flat.mean(0)) ** 2, exact.var())):
+def gym_rejects(draws, exact):
+    """Mean and variance within five standard errors, each from its own effective sample size."""
+    for values, wanted in ((draws, exact.mean()), ((draws - draws.mean((0, 1))) ** 2, exact.var())):
+        mean, sd = values.mean((0, 1)), values.std((0, 1))
+        ess = array_stats.ess((values - mean) / sd, chain_axis=0, draw_axis=1, method="mean")
         # A moment that does not exist is NaN, and rejects nothing.
-        if np.any(np.abs(values.mean(0) - wanted) > 5 * values.std(0) / np.sqrt(ess)):
+        if np.any(np.abs(mean - wanted) > 5 * sd / np.sqrt(ess)):
             return True
     return False
 
@@ -55,8 +57,8 @@ def run_batch(task):
     for _ in range(runs):
         draws, exact = (RIGHT | FAULTS)[name](rng)
         report = check_draws({"x": draws}, {"x": exact})
-        ess, exact = report.outcomes[0].quantities["ess"].to_numpy(), margins(exact)
-        rejections = (report.verdict == "fail", pymc_rejects(draws, exact), gym_rejects(draws, exact, ess))
+        exact = margins(exact)
+        rejections = (report.verdict == "fail", pymc_rejects(draws, exact), gym_rejects(draws, exact))
         counts.update(rule for rule, rejected in zip(RULES, rejections, strict=True) if rejected)
         counts.update(runs=1, inconclusive=int(report.verdict == "inconclusive"))
     return name, counts

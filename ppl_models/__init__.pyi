@@ -12,6 +12,8 @@ from .checks import check_draws as check_draws
 from .comparison import compare as compare
 from .comparison import on_vector as on_vector
 from .comparison import suite as suite
+from .files.draws import read_draws as read_draws
+from .fitting import Fit as Fit
 from .fitting import fit as fit
 from .sampling import SamplingWarning as SamplingWarning
 from .sampling import log_density as log_density

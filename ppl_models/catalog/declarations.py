@@ -1,7 +1,7 @@
 """Hand a belief's raw arguments and the raw data to the declaration of the same name."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,9 @@ import analytic as an
 
 if TYPE_CHECKING:
     import pymc as pm
+
+# A precision matrix squares the condition of its factor, and past this PyMC would lose digits that matter.
+WELL_CONDITIONED = 100
 
 
 def declare(prior: an.Belief, **data: ArrayLike) -> "pm.Model":
@@ -47,6 +50,7 @@ def declaration_of(prior: an.Belief) -> Callable[..., "pm.Model"]:
 def arguments(prior: Any, data: dict[str, ArrayLike]) -> dict[str, Any]:
     """The declaration's arguments: copies of the checked data, and the prior's own attributes."""
     wanted = inspect.signature(declaration_of(prior)).parameters
+    require_arguments("the data", prior.validate, data)
     given: dict[str, Any] = prior.validate(**data)
     if isinstance(prior, an.GaussianProcess):
         given |= _process_prior(prior, given["X"])
@@ -64,6 +68,15 @@ def arguments(prior: Any, data: dict[str, ArrayLike]) -> dict[str, Any]:
     return values
 
 
+def require_arguments(what: str, method: Callable[..., Any], given: Mapping[str, Any]) -> None:
+    """Raise a ValueError unless the keywords are those that the method takes."""
+    signature = inspect.signature(method)
+    try:
+        signature.bind(**given)
+    except TypeError:
+        raise ValueError(f"{what} must be given as {list(signature.parameters)}, not {list(given)}") from None
+
+
 def _columns(prior: Any, data: dict[str, ArrayLike], width: int) -> Any:
     labels = getattr(prior, "columns", None)
     if labels is None:
@@ -77,10 +90,14 @@ def _weight_prior(prior: Any, width: int) -> dict[str, Any]:
             "mean": np.broadcast_to(prior.mean, width),
             "precision": np.broadcast_to(prior.precision, width),
         }
-    directions, mean = prior.root_form(width)
-    if len(directions) == width:
+    root, mean = prior.root_form(width)
+    if len(root) < width:
+        return {"mean": mean, "precision": np.ones(len(mean)), "directions": root}
+    if np.linalg.cond(root / np.linalg.norm(root, axis=0)) < WELL_CONDITIONED:
         return {"mean": np.broadcast_to(prior.mean, width), "precision": prior.precision}
-    return {"mean": mean, "precision": np.ones(len(mean)), "directions": directions}
+    # Directions with a determinant of one keep the prior's constant, and so the evidence.
+    unit = np.exp(np.linalg.slogdet(root)[1] / width)
+    return {"mean": mean / unit, "precision": np.full(width, unit**2), "directions": root / unit}
 
 
 def _process_prior(prior: Any, X: Any) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from .reference import Array, Reference, ReferenceLike, Rivals, all_rivals, as_r
 from .report import Report
 from .suspects import either
 from .verdicts import COARSEST, judge_density, judge_evidence
+from .wording import number
 
 # The tolerance is this many times the estimated rounding error...
 SAFETY = 16
@@ -22,6 +23,7 @@ SAFETY = 16
 FLOOR = 1e-10
 # Where the reference ends, a model's density this far below the bulk's is as good as none.
 NEGLIGIBLE = 30
+MOST_SHOWN = 3
 
 
 def check_density(
@@ -176,12 +178,8 @@ def _compare(joint: _Evaluation, reference: Reference, points: Points) -> _Gap:
 
 
 def _finding(test: str, points: Points, index: int, error: float, limit: float) -> Rows:
-    place = ", ".join(
-        f"{name} = {np.array2string(values[index].ravel(), precision=4, threshold=4, edgeitems=2)}"
-        if values.ndim > 1
-        else f"{name} = {values[index]:.6g}"
-        for name, values in list(points.values.items())[:3]
-    )
+    variables = list(points.values.items())[:MOST_SHOWN]
+    place = ", ".join(f"{name} = {_show(values, index, points.group == 0)}" for name, values in variables)
     if np.isfinite(error):
         reading = f"the model's is too {'high' if error > 0 else 'low'} at {place}"
     else:
@@ -195,3 +193,11 @@ def _finding(test: str, points: Points, index: int, error: float, limit: float) 
         "unit": "nats",
         "reading": reading,
     }
+
+
+def _show(values: Array, index: int, bulk: Array) -> str:
+    """A variable's first few elements at one point, with the digits that tell it from other points."""
+    flat = values.reshape(len(values), -1)[:, :MOST_SHOWN]
+    spreads = np.minimum(np.abs(flat[index] - flat[bulk]).mean(0), np.abs(flat[index]))
+    text = ", ".join(map(number, flat[index], spreads))
+    return f"[{text}{', ...' * (values[0].size > MOST_SHOWN)}]" if values.ndim > 1 else text

@@ -12,7 +12,17 @@ from .findings import Outcome, Rows, Subject, tabulate
 from .quantities import MOST_DIAGNOSED, tabulate_quantities
 from .reference import Array, Draws, Reference, ReferenceLike, Rivals, all_rivals, as_reference, shapes_of
 from .report import Report
-from .samples import Run, Samples, as_tree, count_divergences, element_shapes, read_run, stack, variables_of
+from .samples import (
+    Run,
+    Samples,
+    as_tree,
+    count_divergences,
+    drawn_at,
+    element_shapes,
+    read_run,
+    stack,
+    variables_of,
+)
 from .scoring import score, score_names
 from .suspects import RIVAL_LEVEL, either, lost_correlations
 from .verdicts import draws_needed, judge_draws, obstacles
@@ -66,7 +76,8 @@ def check_draws(
     """
     if not 0 < scalar("false_alarm", false_alarm) < 1:
         raise ValueError(f"false_alarm must lie between 0 and 1, but is {false_alarm}")
-    variables = variables_of(samples, group)
+    unknowns = getattr(reference, "given", ())
+    variables = drawn_at(samples, variables_of(samples, group), unknowns)
     exact = as_reference(reference, element_shapes(variables))
     shapes = shapes_of(exact)
     given = read_run(variables, shapes, exact)
@@ -100,7 +111,7 @@ def check_draws(
         reasons + repeats,
         examination.findings,
         suspect,
-        quantities=quantities,
+        quantities=quantities.head(len(quantities) - sum(len(run.names[name]) for name in unknowns)),
         ess=examination.ess if np.isfinite(examination.ess) else None,
         divergences=divergences,
         resolution=examination.resolution if examination.ess >= TRUSTED_ESS else None,

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pymc as pm
 import pytensor.scalar as ps
+import xarray as xr
 from pytensor.compile import ViewOp
 
 from .labels import element_order, reference_labels
 from .reference import Array, Draws, Reference, Shapes, shapes_of
+from .samples import as_dataset, read_run
 
 
 @dataclass(frozen=True)
@@ -80,3 +82,14 @@ def to_model(links: Sequence[Link], points: Draws) -> tuple[Draws, Array]:
             log_jacobian = log_jacobian - np.where(np.isfinite(flat), flat, np.inf).sum(1)
         values[link.free] = flat.reshape(given.shape)
     return values, log_jacobian
+
+
+def free_draws(model: pm.Model, reference: Reference, samples: xr.DataTree) -> xr.DataTree:
+    """Posterior draws of a reference's variables as the model's free ones, in the model's order."""
+    posterior = samples["posterior"].to_dataset()
+    run = read_run(posterior, shapes_of(reference), reference)
+    flat = {name: values.reshape(-1, *values.shape[2:]) for name, values in run.draws.items()}
+    values, _ = to_model(match(model, reference, model_shapes(model)), flat)
+    draws = {name: each.reshape(*run.size, *each.shape[1:]) for name, each in values.items()}
+    labels = {dim: posterior.indexes[dim] for dim in ("chain", "draw") if dim in posterior.indexes}
+    return xr.DataTree(children={"posterior": xr.DataTree(as_dataset(draws).assign_coords(labels))})

@@ -17,9 +17,10 @@ type Shapes = dict[str, tuple[int, ...]]
 class Reference(Protocol):
     """An exact distribution over named variables: a belief, a joint predictive or a solution.
 
-    Three further members are used where they exist. ``marginal(name)`` is a frozen SciPy distribution,
+    Further members are used where they exist. ``marginal(name)`` is a frozen SciPy distribution,
     elementwise, for tables and figures. ``labels`` maps a name to the labels of its elements.
-    ``rivals()`` maps a mistake in words to the wrong answer that it would give.
+    ``rivals()`` maps a mistake in words to the wrong answer that it would give. ``given`` names its last
+    variables, where those are the unknowns that predictions were drawn at.
     """
 
     def sample(self, size: int, rng: Any = None) -> Draws:

@@ -1,6 +1,6 @@
 """Read draws from arrays, a Dataset or a DataTree."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,6 +52,18 @@ def variables_of(samples: Samples, group: str) -> Mapping[Any, Any]:
             f"(chain, draw, ...), but is {type(samples).__name__}"
         )
     return samples
+
+
+def drawn_at(samples: Samples, variables: Mapping[Any, Any], names: Sequence[str]) -> Mapping[Any, Any]:
+    """The variables, with the named posterior draws that have the same chain and draw."""
+    if not names or not isinstance(samples, xr.DataTree) or not isinstance(variables, xr.Dataset):
+        return variables
+    posterior: Any = variables_of(samples, "posterior")
+    shared = [dim for dim in ("chain", "draw") if dim in variables.indexes and dim in posterior.indexes]
+    if any(not variables.indexes[dim].isin(posterior.indexes[dim]).all() for dim in shared):
+        raise ValueError("each prediction must have the chain and draw of the posterior draw behind it")
+    posterior = posterior.sel({dim: variables.indexes[dim] for dim in shared})
+    return {**variables, **{name: posterior[name] for name in names if name in posterior}}
 
 
 def element_shapes(variables: Mapping[Any, Any]) -> Shapes:
@@ -115,6 +127,16 @@ def count_divergences(samples: Samples) -> int | None:
     return int(np.count_nonzero(statistics["diverging"].values)) if "diverging" in statistics else None
 
 
+def as_dataset(draws: Draws) -> xr.Dataset:
+    """Arrays shaped (chain, draw, ...), with ArviZ's default names for their dimensions."""
+    variables = {
+        name: (["chain", "draw", *(f"{name}_dim_{axis}" for axis in range(values.ndim - 2))], values)
+        for name, values in draws.items()
+    }
+    chains, length = next(iter(draws.values())).shape[:2]
+    return xr.Dataset(variables, {"chain": np.arange(chains), "draw": np.arange(length)})
+
+
 def as_tree(samples: Samples, run: Run, group: str) -> xr.DataTree:
     """The samples as ArviZ takes them."""
     if isinstance(samples, xr.DataTree) and samples.children:
@@ -122,12 +144,7 @@ def as_tree(samples: Samples, run: Run, group: str) -> xr.DataTree:
     if isinstance(samples, xr.DataTree | xr.Dataset):
         dataset = xr.Dataset(samples.data_vars).copy(deep=True)
     else:
-        variables = {
-            name: (["chain", "draw", *(f"{name}_dim_{axis}" for axis in range(values.ndim - 2))], values)
-            for name, values in run.draws.items()
-        }
-        chains, length = run.size
-        dataset = xr.Dataset(variables, {"chain": np.arange(chains), "draw": np.arange(length)})
+        dataset = as_dataset(run.draws)
     # A DataTree reads a slash as a path, so it becomes the division sign that looks like it.
     slashed = {name: str(name).replace("/", "∕") for name in dataset.variables if "/" in str(name)}
     return xr.DataTree(children={group: xr.DataTree(dataset.rename(slashed))})

@@ -10,6 +10,7 @@ from .samples import Run, stack
 SATURATED = 7.0
 # Scores are cut off here, so that their squares and products stay finite.
 LARGEST = 1e6
+MOST_ORIENTED = 512
 
 
 def score(run: Run, reference: Reference, rng: np.random.Generator) -> Draws:
@@ -21,7 +22,32 @@ def score(run: Run, reference: Reference, rng: np.random.Generator) -> Draws:
             nudged = {name: np.nextafter(values[saturated], towards) for name, values in run.draws.items()}
             for name, neighbour in _standardize(reference, nudged, rng).items():
                 scores[name][saturated] = _undo_rounding(scores[name][saturated], neighbour, rng)
-    return scores
+    directions = _directions(reference, rng)
+    return {name: values * directions[name] for name, values in scores.items()}
+
+
+def _directions(reference: Reference, rng: np.random.Generator) -> Draws:
+    """-1 for each score that falls as its own element rises, so that a high score means a high draw.
+
+    No test depends on the signs, which a matrix factor leaves open, but "too low" and "too high" do.
+    """
+    pair = {name: np.asarray(draws, dtype=float) for name, draws in reference.sample(2, rng).items()}
+    sizes = [min(draws[0].size, MOST_ORIENTED) for draws in pair.values()]
+    rows = dict(zip(pair, np.split(1 + np.arange(sum(sizes)), np.cumsum(sizes)[:-1]), strict=True))
+    points = {name: np.repeat(draws[:1], 1 + sum(sizes), axis=0) for name, draws in pair.items()}
+    steps = {
+        name: np.abs(draws[1] - draws[0]).ravel()[: len(rows[name])] / 1000 for name, draws in pair.items()
+    }
+    for name, step in steps.items():
+        points[name].reshape(len(points[name]), -1)[rows[name], np.arange(len(step))] += step
+    directions = {}
+    for name, scores in _standardize(reference, points, rng).items():
+        directions[name], own = np.ones(scores.shape[1:]), np.arange(len(steps[name]))
+        if scores[0].size == pair[name][0].size:
+            flat = scores.reshape(len(scores), -1)
+            falls = (flat[rows[name], own] < flat[0, own]) & (steps[name] > 0)
+            directions[name].flat[own[falls]] = -1
+    return directions
 
 
 def _standardize(reference: Reference, draws: Draws, rng: np.random.Generator) -> Draws:
@@ -46,5 +72,5 @@ def score_names(run: Run, scores: Draws, predictive: bool) -> list[str]:
     for name, values in scores.items():
         elements, count = run.names[name], values[0, 0].size
         one_each = count == len(elements) and (count == 1 or not predictive)
-        names += elements if one_each else [f"{name} (component {index + 1})" for index in range(count)]
+        names += elements if one_each else [f"{name} (part {index + 1})" for index in range(count)]
     return names

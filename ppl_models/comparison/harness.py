@@ -134,6 +134,7 @@ def _check(
     problem: Problem, samples: Any, predictions: xr.Dataset | None, false_alarm: float, seed: int
 ) -> tuple[list[Report], Any, list[str]]:
     """The reports of the checks that apply, the draws with their predictions, and notes."""
+    from ppl_models.checks.matching import free_draws
     from ppl_models.sampling import sample_predictive
 
     posterior, forecast = problem.posterior, problem.forecast
@@ -150,17 +151,18 @@ def _check(
 
     # The sampler has used the seed itself, and the noise in predictions must be independent of its draws.
     for_new, for_replicates = np.random.default_rng(seed).spawn(2)
+    unknowns = free_draws(posterior.model, posterior.reference, tree)
     observed = sum(posterior.model.rvs_to_values[one].eval().size for one in posterior.model.observed_RVs)
     sizes = tree["posterior"].sizes
     if (
         "posterior_predictive" not in tree
         and observed * sizes["chain"] * sizes["draw"] <= MOST_REPLICATED_VALUES
     ):
-        tree["posterior_predictive"] = sample_predictive(posterior.model, tree, seed=for_replicates)
+        tree["posterior_predictive"] = sample_predictive(posterior.model, unknowns, seed=for_replicates)
     if forecast is None:
         return [density, fit], tree, [f"Predictions were not checked. {problem.gap}"]
     tree["predictions"] = (
-        sample_predictive(forecast.model, tree, seed=for_new) if predictions is None else predictions
+        sample_predictive(forecast.model, unknowns, seed=for_new) if predictions is None else predictions
     )
     ahead = check_draws(
         tree, forecast.reference, forecast.rivals, false_alarm=share, group="predictions", seed=seed + 1

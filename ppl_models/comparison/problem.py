@@ -8,7 +8,7 @@ import numpy as np
 
 import analytic as an
 from ppl_models.catalog import Case, ConjugateCase, declare
-from ppl_models.catalog.declarations import arguments
+from ppl_models.catalog.declarations import arguments, require_arguments
 
 from .new_inputs import default_inputs
 
@@ -45,6 +45,8 @@ def from_belief(
     """A conjugate problem."""
     model = declare(prior, **data)
     posterior = prior.update(**data)
+    if new_data is not None:
+        require_arguments("new_data", posterior.joint_predictive, new_data)
     inputs = default_inputs(posterior, posterior.validate(**data)) if new_data is None else dict(new_data)
     predictive = posterior.joint_predictive(**inputs)
     from_prior = (
@@ -105,25 +107,14 @@ def from_model(
         predictive = reference.joint_predictive(new_data)
     except NoReference as error:
         return Problem(title, posterior, reference.log_evidence, gap=str(error))
-    count = sum(value.size for value in predictive.sample(1, rng=0).values())
+    count = sum(
+        np.size(draw) for name, draw in predictive.sample(1, rng=0).items() if name not in reference.shapes
+    )
     if count > MOST_PREDICTED_VALUES:
         gap = f"They have {count:,} values, and the limit is {MOST_PREDICTED_VALUES}. Give fewer as new_data."
         return Problem(title, posterior, reference.log_evidence, gap=gap)
-    return Problem(title, posterior, reference.log_evidence, Target(_with_data(model, new_data), predictive))
-
-
-def _with_data(model: "pm.Model", new_data: Mapping[str, Any] | None) -> "pm.Model":
-    """A copy of the model with new values in its ``pm.Data``."""
-    from pymc.model.fgraph import clone_model
-
-    if not new_data:
-        return model
-    copy = clone_model(model)
-    for name, value in new_data.items():
-        lengths = zip(copy.named_vars_to_dims.get(name, ()), np.shape(value), strict=False)
-        resized = {dim: range(size) for dim, size in lengths if dim and size != copy.dim_lengths[dim].eval()}
-        copy.set_data(name, np.asarray(value), coords=resized)
-    return copy
+    ahead = reference.model_at(new_data) if new_data else model
+    return Problem(title, posterior, reference.log_evidence, Target(ahead, predictive))
 
 
 def from_case(case: Case, new_data: Mapping[str, Any] | None) -> Problem:

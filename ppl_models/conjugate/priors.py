@@ -20,7 +20,8 @@ def gaussian_weights(mean: NDArray, precision: TensorVariable, directions: NDArr
     """w ~ N(mean, precision⁻¹), for a vector or a matrix of precisions.
 
     A partly flat prior knows only some ``directions`` of w. PyMC has no such distribution, so there w is
-    flat, and what the prior knows enters as an observation of ``directions @ w``.
+    flat, and what the prior knows enters as an observation of ``directions @ w``. That form also
+    keeps the digits of a prior whose precision matrix is nearly singular.
     """
     if directions is None:
         normal = pm.MvNormal if precision.ndim == 2 else pm.Normal

@@ -17,6 +17,7 @@ from analytic.belief import Array, Distribution, Draws, Seed, show
 from ..structure import Structure, evaluate_batch
 from ..structure.rebuilding import rebuild
 from .errors import NoReference
+from .replicates import Replicates
 
 type NewData = Mapping[str, ArrayLike] | None
 
@@ -60,9 +61,9 @@ class Solution(ABC):
     def predictive(self, name: str, new_data: NewData = None) -> Distribution:
         """The distribution of each element of an observed variable, at new values of the ``pm.Data``."""
 
-    @abstractmethod
     def joint_predictive(self, new_data: NewData = None) -> Any:
         """New values of all observed variables together, as a reference."""
+        return Replicates(self, self._at(new_data), new_data)
 
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:

@@ -1,7 +1,6 @@
 """The exact spike-and-slab posterior: one conjugate regression for each subset of the features."""
 
 from itertools import product
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,13 +11,17 @@ import analytic as an
 from analytic.belief import Array, Distribution, Draws, Seed
 from analytic.scores import discrete_scores
 
+from ..extensions import spike_and_slab_regression
+from ..structure import Structure
 from .errors import NoReference
+from .points import flatten
 from .quadrature.continuous import Tabulated
+from .solution import NewData, Solution
 
 MOST_FEATURES = 12
 
 
-class SubsetPosterior:
+class SubsetPosterior(Solution):
     """The posterior of ``extensions.spike_and_slab_regression``, which takes the same arguments.
 
     A subset's probability is its prior times its evidence. Given the subset, ``slab`` is Gaussian, and
@@ -37,8 +40,7 @@ class SubsetPosterior:
     def __init__(
         self, *, X: ArrayLike, y: ArrayLike, inclusion: float, slab_sd: float, noise_sd: float
     ) -> None:
-        if not (0 < inclusion < 1 and slab_sd > 0 and noise_sd > 0):
-            raise ValueError("inclusion must lie between 0 and 1, and slab_sd and noise_sd must be positive")
+        model = spike_and_slab_regression(X=X, y=y, inclusion=inclusion, slab_sd=slab_sd, noise_sd=noise_sd)
         prior = an.LinearRegression(precision=slab_sd**-2, noise_precision=noise_sd**-2)
         design, response = prior.validate(X=X, y=y).values()
         width = design.shape[1]
@@ -49,10 +51,9 @@ class SubsetPosterior:
         self._slabs = [prior.update(X=design * subset, y=response) for subset in self.subsets]
         evidences = [prior.log_evidence(X=design * subset, y=response) for subset in self.subsets]
         joint = stats.bernoulli.logpmf(self.subsets, inclusion).sum(axis=1) + evidences
-        self.log_evidence = float(special.logsumexp(joint))
+        super().__init__(Structure(model), float(special.logsumexp(joint)))
         self._log_weights = joint - self.log_evidence
         self.probabilities = np.exp(self._log_weights)
-        self.labels = dict.fromkeys(["included", "slab"], list(X.columns)) if hasattr(X, "columns") else {}
 
     def marginal(self, name: str) -> Distribution:
         """The posterior of each element of ``included`` or of ``slab``."""
@@ -60,8 +61,15 @@ class SubsetPosterior:
             return stats.bernoulli(np.minimum(self.probabilities @ self.subsets, 1))
         if name != "slab":
             raise ValueError(f"name must be 'included' or 'slab', but is {name!r}")
-        means, sds = np.array([(one.mean, one.marginal("w").std()) for one in self._slabs]).T.swapaxes(0, 1)
-        return _NormalMixture(self.probabilities, means, sds)
+        return _NormalMixture(self.probabilities, [slab.marginal("w") for slab in self._slabs])
+
+    def predictive(self, name: str, new_data: NewData = None) -> Distribution:
+        """Each new observation, averaged over the subsets."""
+        X = self._at(new_data, name).data["X"]
+        parts = [
+            slab.predictive(X=X * subset) for slab, subset in zip(self._slabs, self.subsets, strict=True)
+        ]
+        return _NormalMixture(self.probabilities, parts)
 
     def sample(self, size: int, rng: Seed = None) -> Draws:
         """Independent draws of ``included`` and ``slab``."""
@@ -72,34 +80,31 @@ class SubsetPosterior:
             slab[chosen == index] = self._slabs[index].sample(np.sum(chosen == index), rng)["w"]
         return {"included": self.subsets[chosen], "slab": slab}
 
-    def logpdf(self, *, included: ArrayLike, slab: ArrayLike) -> Array:
+    def logpdf(self, /, **point: ArrayLike) -> Array:
         """The joint log density, over any leading axes."""
-        chosen, slab = self._position(included), np.asarray(slab)
+        lead, values = flatten(point, self.shapes)
+        chosen, slab = self._position(values["included"]), values["slab"]
         density = np.full(chosen.shape, -np.inf)
         for index in np.unique(chosen[chosen >= 0]):
             rows = chosen == index
             density[rows] = self._log_weights[index] + self._slabs[index].logpdf(w=slab[rows])
-        return density
+        return density.reshape(lead)[()]
 
-    def standardize(self, rng: Seed = None, /, *, included: ArrayLike, slab: ArrayLike) -> Draws:
+    def standardize(self, rng: Seed = None, /, **draws: ArrayLike) -> Draws:
         """Each indicator given those before it, and then the slab given the subset."""
-        rng, chosen, slab = np.random.default_rng(rng), self._position(included), np.asarray(slab)
+        lead, values = flatten(draws, self.shapes)
+        included, slab = values["included"], values["slab"]
+        rng, chosen = np.random.default_rng(rng), self._position(included)
         indicators, slabs = np.full((2, *slab.shape), np.nan)
         width = self.subsets.shape[1]
         for column in range(width):
             # Rows are the indicators before this one, and columns are its own value.
             masses = special.logsumexp(self._log_weights.reshape(2**column, 2, -1), axis=2)
             chance = special.softmax(masses, axis=1)[np.maximum(chosen, 0) >> (width - column), 1]
-            indicators[..., column] = discrete_scores(
-                stats.bernoulli(chance), np.asarray(included)[..., column], rng
-            )
+            indicators[..., column] = discrete_scores(stats.bernoulli(chance), included[:, column], rng)
         for index in np.unique(chosen[chosen >= 0]):
             slabs[chosen == index] = self._slabs[index].standardize(w=slab[chosen == index])["w"]
-        return {"included": indicators, "slab": slabs}
-
-    def joint_predictive(self, new_data: Any = None) -> Any:
-        """Raise, as a solution does when it has no exact joint predictive."""
-        raise NoReference("The sum over subsets gives the posterior alone.")
+        return {"included": indicators.reshape(*lead, width), "slab": slabs.reshape(*lead, width)}
 
     def _position(self, included: ArrayLike) -> NDArray[np.int64]:
         """Each draw's subset, or -1 for one that is not all zeros and ones."""
@@ -108,10 +113,12 @@ class SubsetPosterior:
 
 
 class _NormalMixture(Tabulated):
-    """Elementwise mixtures, with means and sds shaped (element, component)."""
+    """Elementwise mixtures of elementwise normal distributions."""
 
-    def __init__(self, weights: Array, means: Array, sds: Array) -> None:
-        self.weights, self.means, self.sds = weights, means, sds
+    def __init__(self, weights: Array, parts: list[Distribution]) -> None:
+        self.weights = weights
+        self.means = np.column_stack([part.mean() for part in parts])
+        self.sds = np.column_stack([part.std() for part in parts])
 
     def support(self) -> tuple[float, float]:
         return -np.inf, np.inf

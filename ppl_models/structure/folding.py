@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pytensor.tensor as pt
 from pymc.logprob.abstract import MeasurableOp
+from pytensor.assumptions.specify import SpecifyAssumptions
 from pytensor.compile.builders import OpFromGraph
 from pytensor.compile.ops import ViewOp
 from pytensor.graph import Apply, Constant, Variable
@@ -47,7 +48,7 @@ class Folder:
         op = node.op
         if is_random(node.outputs[0]):
             return op.make_node(*inputs).outputs
-        if isinstance(op, ViewOp):
+        if isinstance(op, ViewOp | SpecifyAssumptions):
             return inputs
         if isinstance(op, OpFromGraph):
             inner = Folder(dict(zip(op.inner_inputs, inputs, strict=True)))

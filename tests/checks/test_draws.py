@@ -164,6 +164,21 @@ def test_a_shift_is_not_called_width():
     assert "too wide" in str(check_draws({"x": 0.1 + 2 * normal()}, NORMAL))
 
 
+@pytest.mark.parametrize(("shift", "reading"), [(0.3, "too high"), (-0.3, "too low")])
+def test_the_direction_of_a_shift_does_not_depend_on_the_references_signs(shift, reading):
+    class Mirrored:
+        sample, logpdf = LINE.sample, LINE.logpdf
+
+        def standardize(self, rng=None, /, **draws):
+            return {"w": -LINE.standardize(rng, **draws)["w"]}
+
+    draws = {"w": exact_draws(LINE)["w"] + [0, shift] * LINE.marginal("w").std()}
+    for reference in (LINE, Mirrored()):
+        findings = check_draws(draws, reference).findings
+        location = findings[findings["failed"] & (findings["test"] == "location")].set_index("quantity")
+        assert location.loc["w[1]", "reading"] == reading
+
+
 def test_identical_chains_count_once():
     report = check_draws({"x": np.tile(normal()[:1], (16, 1))}, NORMAL)
     assert report.verdict == "pass"

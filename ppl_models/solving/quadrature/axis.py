@@ -13,7 +13,7 @@ LARGEST_LOG = 300.0
 
 @dataclass(frozen=True)
 class Axis:
-    """A named scalar between ``low`` and ``high``: x = u, low + exp(u), high - exp(-u) or a scaled logistic."""
+    """A scalar between ``low`` and ``high``: x = u, low + exp(u), high - exp(-u) or a scaled logistic."""
 
     name: str
     low: float = -np.inf

@@ -136,7 +136,7 @@ def _parts(mean: Variable, factor: Factor) -> tuple[list[_Part], Array | float] 
 
 
 def _single_part(mean: Variable, factor: Factor) -> tuple[list[_Part], Array] | None:
-    """Cut the graph at its last short vectors. What follows must be affine in them, with nothing else unknown."""
+    """Cut the graph at its last short vectors. What follows must be affine in them alone."""
     varying = set(symbols_in([mean]))
     for node in toposort([mean]):
         if varying.intersection(node.inputs):

@@ -11,7 +11,7 @@ ACCURACY = 1e-4
 
 
 class Tabulated(ABC):
-    """A distribution known numerically. A moment that does not exist is infinite, or NaN if it has no sign."""
+    """A numerical distribution. A moment that does not exist is infinite, or NaN if it has no sign."""
 
     @abstractmethod
     def _moment(self, order: int) -> Array:

@@ -132,8 +132,8 @@ class Density:
     def _unidentified(self, involved: np.ndarray) -> NoReference:
         names = [name for name, where in self.gaussians.slices.items() if involved[where].any()]
         return NoReference(
-            f"The posterior is improper: a flat prior leaves a combination of {', '.join(names)} free, and the "
-            "data do not settle it."
+            f"The posterior is improper: a flat prior leaves a combination of {', '.join(names)} free, and "
+            "the data do not settle it."
         )
 
 

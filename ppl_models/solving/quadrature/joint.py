@@ -11,12 +11,12 @@ from .continuous import ACCURACY
 from .marginal import Marginal
 from .modes import Modes, find_modes
 from .nested import Nested
-from .rays import refuse_improper, refuse_ridge
+from .rays import refuse_improper, refuse_ridge, stop_short_of_noise
 from .target import Target
 
 MOST_SCALARS = 3
 # By the number of scalars. Kinks make each further digit cost far more in three dimensions than in one.
-_FIRST_TOLERANCE = {1: 1e-6, 2: 3e-5, 3: 1e-3}
+_FIRST_TOLERANCE = {1: 1e-6, 2: 3e-5, 3: 5e-4}
 _SHIFTS = (0.41, -0.17, 0.29, -0.53)
 
 
@@ -56,6 +56,7 @@ class Joint:
         self.target, size = target, len(target.axes)
         target.require(2 * size * 60 * 35 ** (size - 1))
         start = np.zeros(size)
+        stop_short_of_noise(target)
         if not surely_proper:
             refuse_improper(target, start)
         self.modes = find_modes(target, start, np.asarray(landmarks, dtype=float))
@@ -77,7 +78,7 @@ class Joint:
     def _converge(self, order: list[int]) -> tuple[Marginal, float]:
         previous, error = None, np.inf
         for run, shift in enumerate(_SHIFTS):
-            tolerance = _FIRST_TOLERANCE[len(order)] / 8**run
+            tolerance = _FIRST_TOLERANCE[len(order)] / 6**run
             nested = Nested(self.target, self.modes, order, shift + order[0] / 23)
             marginal = Marginal(nested, tolerance, margin=22 if run else 12)
             if previous is not None and (error := marginal.discrepancy(previous)) < ACCURACY:
@@ -88,5 +89,6 @@ class Joint:
     def _unsettled(self, error: float) -> NoReference:
         return NoReference(
             f"Quadrature over {self.target.names} did not settle: independent runs differ by {error:.1g}, "
-            f"where {ACCURACY:g} is needed. The density is too rough, or too near the limits of floating point."
+            f"where {ACCURACY:g} is needed. The density is too rough, or too near the limits of floating "
+            "point."
         )

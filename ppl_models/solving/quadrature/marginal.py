@@ -17,7 +17,9 @@ from .rays import tail_power
 
 _PROBABILITIES = np.array([0.001, 0.01, 0.05, 0.15, 0.3, 0.5])
 # A tail whose power is this close to a moment's order cannot be told from one that makes it infinite.
-_BORDERLINE = 1e-3
+_BORDERLINE = 0.02
+# How many widths out a tail is followed, by the number of scalars.
+_REACH = {1: 1e15, 2: 1e12, 3: 1e7}
 
 
 class Marginal(Tabulated):
@@ -34,9 +36,9 @@ class Marginal(Tabulated):
             return np.log1p(np.abs(self.axis.to_natural(u) - self.origin) / unit)
 
         # A log-normal's second moment lies 2 width² above its centre.
-        reach = 35 + 12 * width**2 if any(self.axis.bounded) else 1e15 * width
+        reach = 35 + 12 * width**2 if any(self.axis.bounded) else _REACH[len(nested.order)] * width
         ends = np.where(self.axis.bounded, np.inf, reach + np.ptp(nested.points[:, 0]))
-        self.limits = np.clip(self.centre + ends * [-1, 1], *self.axis.limits)
+        self.limits = np.clip(self.centre + ends * [-1, 1], *nested.target.limits[k])
         goal = Goal(tuple(self.limits), power=0.5, margin=margin, log_size=log_size)
         self.table = nested.conditional(np.empty((1, 0)), tolerance, goal)
         self.log_mass = float(self.table.log_mass[0])
@@ -111,7 +113,7 @@ class Marginal(Tabulated):
         if not rate > 1e-10 * within:
             return 0.0
         excess = (before - last) / 2 - order
-        return rate / excess if excess > _BORDERLINE else np.inf
+        return rate / excess if excess > _BORDERLINE * bool(order) else np.inf
 
     def _tail(self, x: Array, upper: bool) -> Array:
         u = self.axis.to_free(x).ravel()

@@ -65,4 +65,8 @@ class Nested:
             covered = (np.abs(centres[:k] - centres[k]) < 4 * widths[:k]) & (widths[:k] < 3 * widths[k])
             needed[k] &= ~(covered & needed[:k]).any(axis=0)
         cuts = np.where(needed[..., None], centres[..., None] + widths[..., None] * self.cuts, np.nan)
-        return np.concatenate(cuts, axis=1), centres[0]
+        # Far from every mode, the least error in a correlation sends that guess off to where nothing is.
+        home = self.points[ranking[0], level]
+        astray = (distances[0] > 7) & (np.abs(centres[0] - home) > 6 * widths[0])
+        anchors = np.where(astray[:, None], home[:, None] + widths[0, :, None] * self.cuts[1:3], np.nan)
+        return np.hstack([*cuts, anchors]), centres[0]

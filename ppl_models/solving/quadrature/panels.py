@@ -26,11 +26,18 @@ def spread_over(low: Array, high: Array, nodes: Array = NODES) -> Array:
 
 
 def roughness(values: Array) -> Array:
-    """The estimated error of the interpolated log density; 1 where it is of no use at all."""
+    """The estimated error of the interpolated log density; 1 where it is of no use at all.
+
+    The last coefficients overstate it where they fall fast, as for a smooth density, and can understate it
+    by luck where they fall slowly, as at a kink. So the rate at which they fall counts too.
+    """
     top = values.max(axis=1)
     usable = top - values.min(axis=1) <= STEEPEST
-    relative = np.where(usable[:, None], values - top[:, None], 0)
-    return np.where(usable, np.minimum(np.abs(relative @ TO_COEFFICIENTS[:, -2:]).sum(axis=1), 1), 1)
+    coefficients = np.where(usable[:, None], values - top[:, None], 0) @ TO_COEFFICIENTS[:, -6:]
+    early, middle, late = np.hypot(coefficients[:, ::2], coefficients[:, 1::2]).T
+    rate = np.fmin(np.fmax(late / middle, middle / early), 1)
+    error = np.maximum(middle * np.minimum(6 * rate**2, 0.5), late * np.minimum(3 * rate, 1))
+    return np.where(usable, np.minimum(error, 1), 1)
 
 
 def tamed(values: Array) -> Array:

@@ -2,7 +2,6 @@
 
 from functools import cached_property, partial
 from math import prod
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +9,7 @@ from scipy import stats
 
 from analytic.belief import Array, Distribution, Draws, Seed
 
-from ..errors import NoReference
+from ..points import flatten
 from ..solution import NewData, Solution
 from .density import Density
 from .joint import Joint
@@ -41,6 +40,7 @@ class QuadratureSolution(Solution):
         self._density, self._joint = density, joint
         self._scalars, self._gaussians = density.scalars, density.gaussians
         self._rosenblatt, self._rules = Rosenblatt(joint), Rules(joint)
+        self._at_nodes: dict[int, Array] = {}
 
     def marginal(self, name: str) -> Distribution:
         if name not in self.shapes:
@@ -60,14 +60,14 @@ class QuadratureSolution(Solution):
         return {name: draws[name] for name in self.shapes}
 
     def logpdf(self, /, **point: ArrayLike) -> Array:
-        lead, values = self._flattened(point)
+        lead, values = flatten(point, self.shapes)
         return (self._log_joint(values) - self._joint.log_mass).reshape(lead)[()]
 
     @np.errstate(all="ignore")
     def standardize(self, rng: Seed = None, /, **draws: ArrayLike) -> Draws:
-        lead, values = self._flattened(draws)
+        lead, values = flatten(draws, self.shapes)
         points, w = (layout.join(values, prod(lead)) for layout in (self._scalars, self._gaussians))
-        inside = np.flatnonzero(np.isfinite(self._density.target(self._density.target.to_free(points))))
+        inside = np.flatnonzero(np.isfinite(self._density.target(self._density.target.within_limits(points))))
         first, second = np.full(points.shape, np.nan), np.full(w.shape, np.nan)
         first[inside] = self._rosenblatt.to_scores(points[inside])
         for rows, fit in self._density.conditionals(points[inside]):
@@ -78,10 +78,6 @@ class QuadratureSolution(Solution):
 
     def predictive(self, name: str, new_data: NewData = None) -> Distribution:
         return predict(self._density, self._rules, self._at(new_data, name)[name])
-
-    def joint_predictive(self, new_data: NewData = None) -> Any:
-        self._at(new_data)
-        raise NoReference("todo")
 
     @cached_property
     def _marginals(self) -> dict[str, Distribution]:
@@ -96,10 +92,12 @@ class QuadratureSolution(Solution):
 
     @np.errstate(all="ignore")
     def _normals(self, where: slice, points: Array) -> dict[str, Array]:
-        loc, scale = np.empty((2, len(points), where.stop - where.start))
-        for rows, fit in self._density.conditionals(points):
-            loc[rows] = (fit.origin + fit.shift)[:, where]
-            scale[rows] = np.linalg.norm(fit.loadings[:, where], axis=2)
+        """The mean and sd of some Gaussian elements at a rule's nodes, which are worked out once for all."""
+        if len(points) not in self._at_nodes:
+            loc, scale = self._at_nodes[len(points)] = np.empty((2, len(points), self._gaussians.size))
+            for rows, fit in self._density.conditionals(points):
+                loc[rows], scale[rows] = fit.origin + fit.shift, np.linalg.norm(fit.loadings, axis=2)
+        loc, scale = self._at_nodes[len(points)][..., where]
         return {"loc": loc, "scale": scale}
 
     def _log_joint(self, values: Draws) -> Array:
@@ -108,18 +106,3 @@ class QuadratureSolution(Solution):
             np.hstack([self._scalars.join(values, count), self._gaussians.join(values, count)])
         )
         return np.where(finite.all(axis=1), self._density.joint(values), -np.inf)
-
-    def _flattened(self, given: dict[str, ArrayLike]) -> tuple[tuple[int, ...], Draws]:
-        """The leading axes that the values share, and each value with those axes made one."""
-        if set(given) != set(self.shapes):
-            raise ValueError(f"values are needed for {list(self.shapes)}, but were given for {list(given)}")
-        arrays, leads = {name: np.asarray(given[name], dtype=float) for name in self.shapes}, []
-        for name, shape in self.shapes.items():
-            leads.append(arrays[name].shape[: arrays[name].ndim - len(shape)])
-            if arrays[name].shape != leads[-1] + shape:
-                raise ValueError(f"{name} must end in shape {shape}, but has shape {arrays[name].shape}")
-        lead = np.broadcast_shapes(*leads)
-        return lead, {
-            name: np.broadcast_to(arrays[name], lead + shape).reshape(prod(lead), *shape)
-            for name, shape in self.shapes.items()
-        }

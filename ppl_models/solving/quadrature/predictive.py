@@ -11,8 +11,8 @@ from analytic.belief import Array
 from ...structure import GAUSSIAN, Factor, affine_form, spread
 from ...structure.folding import broadcast
 from ..errors import NoReference
+from ..likelihoods import FAMILIES, family_arguments
 from .density import Density
-from .families import FAMILIES
 from .mixture import DiscreteMixture, Mixture
 from .program import Program
 from .rules import Rules
@@ -61,18 +61,12 @@ def predict(density: Density, rules: Rules, factor: Factor) -> Mixture:
             f"`{factor.name}` is {factor.kind}, for which there is no exact predictive. Draw from it with "
             "pm.sample_posterior_predictive(solution.to_datatree())."
         )
-    family, translate = FAMILIES[factor.kind]
+    family, _ = FAMILIES[factor.kind]
     program = Program(list(factor.params.values()), density.scalars.symbols)
 
     def components(points: Array) -> dict[str, Array]:
-        arguments = {}
-        for key, value in translate(*program(*density.scalars.split(points).values())).items():
-            classes = value.shape[-1:] if factor.kind == "Categorical" else ()
-            missing = 1 + len(factor.shape) + len(classes) - value.ndim
-            value = np.expand_dims(value, tuple(range(1, 1 + missing)))
-            value = np.broadcast_to(value, (len(points), *factor.shape, *classes))
-            arguments[key] = value.reshape(len(points), factor.size, *classes)
-        return arguments
+        parameters = program(*density.scalars.split(points).values())
+        return family_arguments(factor, parameters, len(points))[1]
 
     kind = DiscreteMixture if hasattr(family, "pmf") else Mixture
     return kind(factor.name, factor.shape, family, components, rules)

@@ -1,4 +1,4 @@
-"""Run a graph on many values of the scalars at once in NumPy. Compiling it would take longer than the solve."""
+"""Run a graph on many values of the scalars at once in NumPy. Compiling would take longer than solving."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -19,6 +19,7 @@ from ...structure.folding import Folder
 
 # PyTensor runs these one element at a time in Python.
 _FAST: dict[type, Callable[[Array], Array]] = {
+    ps.Identity: np.asarray,
     ps.Softplus: lambda x: np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))),
     ps.Log1mexp: lambda x: np.where(x < -np.log(2), np.log1p(-np.exp(x)), np.log(-np.expm1(x))),
 }
@@ -63,7 +64,9 @@ class Program:
         for node in self.nodes:
             result = self.storage[node.outputs[0]][0]
             if np.ndim(result) and len(result) == count and not isinstance(node.op, pt.elemwise.DimShuffle):
-                looped = isinstance(node.op, Blockwise) and not node.op.gufunc_spec
+                looped = isinstance(node.op, Blockwise) and not (
+                    node.op.gufunc_spec or hasattr(node.op.core_op, "gufunc_spec")
+                )
                 total += result.size / count + looped * (_PYTHON_CALL + (result.size / count) ** 1.5 / 10)
         self._clear()
         return total

@@ -43,8 +43,7 @@ class Rosenblatt:
     @np.errstate(all="ignore")
     def to_scores(self, points: Array) -> Array:
         """Scores of points (count, scalars) that have a positive density."""
-        limits = self.target.limits
-        free = np.clip(self.target.to_free(points), limits[:, 0], limits[:, 1])
+        free = self.target.within_limits(points)
         scores = np.empty_like(free)
         for rows in batches(len(free), _ROWS_AT_ONCE):
             for level in range(free.shape[1]):
@@ -83,20 +82,23 @@ class Rosenblatt:
         return table, median.reshape(nodes.shape), (high - low).reshape(nodes.shape) / 2
 
     def _interpolate(self, lookup: Lookup, first: Array, value: Array) -> Array:
-        """The answer between the nodes of the first scalar, sparing an integral for each draw; NaN if rough."""
+        """The answer between the first scalar's nodes, which spares an integral a draw; NaN if rough."""
         table, medians, widths = self._second
         panel, at = self.first.locate(np.zeros(len(first), dtype=np.intp), first)
         medians, widths = medians[panel], widths[panel]
         lines = panel[:, None] * len(panels.NODES) + np.arange(len(panels.NODES))
-        median, width = (panels.interpolate(each, at[:, None]) for each in (medians, widths))
-        asked = np.broadcast_to(value[:, None], lines.shape)
+
+        def between(values: Array, unit: Array | float = 1.0) -> Array:
+            error = np.abs((values - values[:, :1]) @ panels.TO_COEFFICIENTS[:, -2:]).sum(axis=1)
+            smooth = (error < _SMOOTH * unit) & (np.abs(at) < 1)
+            return np.where(smooth, panels.interpolate(values, at[:, None])[:, 0], np.nan)
+
+        # Answers change least along a path that follows the conditional's centre and width.
+        width = np.exp(between(np.log(widths)))
+        median = between(medians, width)
         if lookup is _score:
-            # A score changes least along a path that follows the conditional's centre and width.
-            asked = medians + widths * (asked - median) / width
-        answers = lookup(table, lines.ravel(), asked.ravel()).reshape(lines.shape)
-        scaled = answers if lookup is _score else (answers - median) / width
-        errors = np.abs(scaled @ panels.TO_COEFFICIENTS[:, -2:]).sum(axis=1)
-        smooth = (errors < _SMOOTH) & (np.abs(at) < 1) & (width[:, 0] > 0)
-        if lookup is _score:
-            smooth &= np.abs(answers).max(axis=1) < 8
-        return np.where(smooth, panels.interpolate(answers, at[:, None])[:, 0], np.nan)
+            path = medians + widths * ((value - median) / width)[:, None]
+            scores = _score(table, lines.ravel(), path.ravel()).reshape(lines.shape)
+            return between(np.where((np.abs(scores) < 8) & np.isfinite(path), scores, np.nan))
+        quantiles = _quantile(table, lines.ravel(), np.repeat(value, len(panels.NODES))).reshape(lines.shape)
+        return median + width * between((quantiles - medians) / widths)

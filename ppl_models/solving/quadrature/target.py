@@ -10,8 +10,8 @@ from ..errors import NoReference
 from .axis import Axis
 
 # Work is counted in array elements, not in seconds, so that a refusal is the same on every machine.
-BUDGET = 3e10
-OVERHEAD = 150
+BUDGET = 2e10
+OVERHEAD = 300
 
 
 def batches(count: int, size: int) -> list[slice]:
@@ -51,6 +51,12 @@ class Target:
     def to_free(self, points: Array) -> Array:
         """Points on the real line."""
         return np.stack([axis.to_free(points[..., k]) for k, axis in enumerate(self.axes)], axis=-1)
+
+    def within_limits(self, points: Array) -> Array:
+        """Points moved from their natural scales to inside the limits; NaN off the support."""
+        low, high = np.transpose([(axis.low, axis.high) for axis in self.axes])
+        inside = (points >= low) & (points <= high) & np.isfinite(points)
+        return np.where(inside, np.clip(self.to_free(points), *self.limits.T), np.nan)
 
     def __call__(self, points: Array) -> Array:
         """The log density of points on the real line, over any leading axes."""

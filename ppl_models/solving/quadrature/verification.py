@@ -31,6 +31,11 @@ def verify(model: pm.Model, density: Density, modes: Modes) -> None:
     values = density.scalars.split(points) | density.gaussians.split(w)
 
     own, size = JointDensity(model)(values)
+    # Unlike other rounding, that of large constants is the same everywhere, and lands in the evidence.
+    if (lost := np.finfo(float).eps * size[0] / 4) > ACCURACY and np.isfinite(lost):
+        raise NoReference(
+            f"The model's own log density loses about {lost:.1g} to rounding, as its terms are so large."
+        )
     if np.all(np.abs(own - derived) <= ACCURACY / 100):
         return
     joint = JointDensity(model, stabilize=True)

@@ -8,9 +8,11 @@ from scipy import stats
 
 from analytic.belief import Array
 
+from ..structure import Factor
+
 
 class Categorical:
-    """The part of a SciPy family that a mixture uses, for classes whose probabilities are the last axis of p."""
+    """A SciPy-like family for classes whose probabilities are the last axis of p."""
 
     @staticmethod
     def _where(p: Array, test: Callable[[Array, Array], Any], k: Array) -> Array:
@@ -19,14 +21,18 @@ class Categorical:
     def pmf(self, k: Array, p: Array) -> Array:
         return self._where(p, np.equal, k)
 
+    def logpmf(self, k: Array, p: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.log(self.pmf(k, p))
+
     def cdf(self, k: Array, p: Array) -> Array:
         return self._where(p, np.less_equal, k)
 
     def sf(self, k: Array, p: Array) -> Array:
         return self._where(p, np.greater, k)
 
-    def ppf(self, q: float, p: Array) -> Array:
-        return np.sum(p.cumsum(axis=-1) < q, axis=-1).astype(float)
+    def ppf(self, q: Array, p: Array) -> Array:
+        return np.sum(p.cumsum(axis=-1)[..., :-1] < np.asarray(q)[..., None], axis=-1).astype(float)
 
     def support(self, p: Array) -> tuple[int, int]:
         return 0, p.shape[-1] - 1
@@ -63,3 +69,16 @@ FAMILIES: dict[str, tuple[Any, Callable[..., dict[str, Array]]]] = {
     "NegativeBinomial": (stats.nbinom, lambda n, p: {"n": n, "p": p}),
     "Categorical": (Categorical(), lambda p: {"p": p}),
 }
+
+
+def family_arguments(factor: Factor, parameters: list[Array], count: int) -> tuple[Any, dict[str, Array]]:
+    """A factor's SciPy family, and its arguments shaped (count, elements), from a batch of its parameters."""
+    family, translate = FAMILIES[factor.kind]
+    arguments = {}
+    for key, value in translate(*parameters).items():
+        classes = value.shape[-1:] if factor.kind == "Categorical" else ()
+        missing = 1 + len(factor.shape) + len(classes) - value.ndim
+        value = np.expand_dims(value, tuple(range(1, 1 + missing)))
+        value = np.broadcast_to(value, (count, *factor.shape, *classes))
+        arguments[key] = value.reshape(count, factor.size, *classes)
+    return family, arguments
