@@ -19,6 +19,9 @@ from .density import Changes, LogDensity
 from .interpreter import evaluate_draws
 from .locating import Location
 
+# Below this share of the prior's precision, p may be rounding, which a larger scale would magnify.
+LEAST_SHARE = 1e-6
+
 
 class Funnel(NamedTuple):
     """A weight's value variable z and its shape, with μ, σ and s."""
@@ -49,16 +52,17 @@ def straightened(
     best = locations[0]
     block, points = best.block, np.array([location.point for location in locations])
     values = best.density.values(points)
-    precisions = np.zeros(best.density.size)
-    precisions[block] = np.square(np.linalg.inv(best.basis)).sum(axis=0)
+    slopes, precisions = np.zeros((2, best.density.size))
+    slopes[block], precisions[block] = best.slopes_and_curvatures()
     changes, stretches = {}, np.ones_like(points)
     for funnel in funnels:
         z, positions = values[funnel.value], best.density.positions()[funnel.value]
         parts = [pt.broadcast_to(x, funnel.shape) for x in (funnel.mean, funnel.sd, funnel.multiplier)]
         mean, sd, s = evaluate_draws(parts, values, len(points))
         prior = (sd * s) ** -2
-        p = np.maximum(precisions[positions] - prior[0], 0)
-        h = (p * s * z + prior * s * (z - mean))[0]
+        p = precisions[positions] - prior[0]
+        h = slopes[positions] + (p * s * z + prior * s * (z - mean))[0]
+        p, h = (np.where(p > LEAST_SHARE * prior[0], x, 0) for x in (p, h))
         changes[funnel.value] = funnel.standardized(1.0, p, h)
         shift, scale = evaluate_draws(changes[funnel.value], values, len(points))
         points[:, positions], stretches[:, positions] = (z - shift) / scale, np.sqrt(prior + p)

@@ -53,6 +53,21 @@ class Location:
         """The evidence lower bound, up to a constant."""
         return self._average(self.point, self._offsets())[0] + np.linalg.slogdet(self.basis)[1]
 
+    def covers(self, other: "Location") -> bool:
+        """Whether another location is within about one sd of this one in every direction."""
+        gap = other.point - self.point
+        gap[self.block] = np.linalg.solve(self.basis, gap[self.block])
+        return bool(np.abs(gap).max() < 1)
+
+    def slopes_and_curvatures(self) -> tuple[NDArray, NDArray]:
+        """Along each weight alone, the log density's slope and its negative second derivative."""
+        steps = 1 / np.linalg.norm(np.linalg.inv(self.basis), axis=0)
+        ahead, behind = (
+            np.array([self._probe(sign * step)[1][i] for i, step in enumerate(np.diag(steps))])
+            for sign in (1, -1)
+        )
+        return (ahead + behind) / 2, (behind - ahead) / (2 * steps)
+
     def _probe(self, shift: NDArray) -> tuple[float, NDArray]:
         point = self.point.copy()
         point[self.block] += shift

@@ -4,8 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 import xarray as xr
+from numpy.typing import NDArray
+from pytensor.compile import optdb
+from pytensor.graph import FunctionGraph, Variable, clone_replace
 from pytensor.graph.traversal import ancestors
+from pytensor.xtensor.type import XTensorType, as_xtensor
 
 from .interpreter import evaluate_draws
 from .trace import dataset
@@ -68,13 +73,30 @@ def sample_predictive(
                 f"samples has {variable.name!r} with shape {found}, but the model has {declared}"
             )
     try:
-        values = evaluate_draws(outputs, fixed, count, np.random.default_rng(seed))
+        values = evaluate_draws(*_in_plain_tensors(outputs, fixed), count, np.random.default_rng(seed))
     except NotImplementedError as error:
         forward = [variable.name for variable in model.basic_RVs if variable in needed - set(fixed)]
         raise ValueError(f"samples lacks {forward}, and not all can be drawn forward: {error}") from error
     arrays = {name: x.reshape(lead + x.shape[1:]) for name, x in zip(names, values, strict=True)}
     labels = {dim: posterior.indexes[dim] for dim in ("chain", "draw") if dim in posterior.indexes}
     return dataset(model, arrays).assign_coords(labels)
+
+
+def _in_plain_tensors(
+    outputs: list[Variable], fixed: dict[Variable, NDArray]
+) -> tuple[list[Variable], dict[Variable, NDArray]]:
+    """The operations of ``pymc.dims`` cannot be run until they are translated."""
+    if not any(isinstance(variable.type, XTensorType) for variable in ancestors(outputs)):
+        return outputs, fixed
+    symbols = {variable: pt.tensor(dtype=variable.dtype, shape=variable.type.shape) for variable in fixed}
+    labelled = {
+        variable: as_xtensor(symbol, variable.type.dims) if isinstance(variable.type, XTensorType) else symbol
+        for variable, symbol in symbols.items()
+    }
+    plain = [pt.as_tensor(output, allow_xtensor_conversion=True) for output in outputs]
+    graph = FunctionGraph(outputs=clone_replace(plain, labelled), copy_inputs=False)
+    optdb.query("+lower_xtensor").rewrite(graph)
+    return graph.outputs, {symbols[variable]: draws for variable, draws in fixed.items()}
 
 
 def known_names(model: pm.Model, names: Sequence[str], argument: str) -> list[str]:

@@ -23,6 +23,7 @@ from pytensor.tensor.elemwise import Elemwise
 from pytensor.tensor.random.type import RandomType
 from pytensor.tensor.shape import Reshape, SpecifyShape
 from pytensor.tensor.type import discrete_dtypes
+from scipy.sparse import issparse
 
 from .interpreter import Interpreter
 
@@ -146,7 +147,7 @@ class _Lifter:
         [value] = self.evaluate([self.first.get(variable, variable)])
         if value is None or isinstance(value, slice):
             return self._add(Literal(variable.type, value))
-        if not isinstance(variable.type, pt.TensorType | ps.ScalarType):
+        if issparse(value) or not isinstance(variable.type, pt.TensorType | ps.ScalarType):
             raise NotImplementedError(f"it holds a {variable.type}, which is no dense array")
         value = np.asarray(value, variable.dtype)
         is_condition = isinstance(user.op, CheckAndRaise) and variable is not user.inputs[0]

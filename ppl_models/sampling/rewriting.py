@@ -16,7 +16,7 @@ from .compression import Regression, least_squares, regressions
 from .density import LogDensity, as_written, term_values
 from .funnels import Funnel, centred, straightened
 from .graphs import log_terms
-from .weights import find_weights, has_local_scales, unknown_spreads
+from .weights import find_weights, has_local_scales, is_rugged, unknown_spreads
 from .whitening import MAX_WEIGHTS, locate, whitened
 
 AS_WRITTEN = "NUTS on the model as written"
@@ -36,10 +36,15 @@ class Route(NamedTuple):
 def rewritten(model: pm.Model, start: Sequence[NDArray]) -> Route:
     """The fastest density that agrees with the model's own."""
     try:
-        rewrite = _Rewrite(model, start)
-    except (ValueError, TypeError, IndexError) as error:
+        route = _verified(_Rewrite(model, start))
+    except (ValueError, TypeError, IndexError, NotImplementedError) as error:
         # If the fault is the model's, sampling it as written says so in better words.
-        return Route(as_written(model, start), f"{AS_WRITTEN}, since its graph could not be read ({error})")
+        route = f"{AS_WRITTEN}, since it could not be rewritten ({error})"
+    return route if isinstance(route, Route) else Route(as_written(model, start), route)
+
+
+def _verified(rewrite: "_Rewrite") -> Route | str:
+    """The first rewrite that passes its check, or else the words for sampling the model as written."""
     compressible = [regression for regression in rewrite.regressions if regression.compresses]
     reason = ""
     for compressed in [compressible, []] if compressible else [[]]:
@@ -48,11 +53,11 @@ def rewritten(model: pm.Model, start: Sequence[NDArray]) -> Route:
         density, changes, terms = rewrite.build(compressed)
         if not changes:
             break
-        if _agrees(model, density, terms):
+        if _agrees(rewrite.model, density, terms):
             words = f"NUTS with {' and '.join(changes)}, verified against the model's log density"
             return Route(density, words, rewrite.target_accept)
         reason = ", since its rewritten log density differed from the model's"
-    return Route(as_written(model, start), AS_WRITTEN + reason)
+    return AS_WRITTEN + reason
 
 
 def _agrees(model: pm.Model, density: LogDensity, terms: Sequence[Variable]) -> bool:
@@ -97,7 +102,8 @@ class _Rewrite:
         if not self.weights:
             return density, changes, own
         block = self._positions(density, self.weights)
-        locations = locate(density, block, least_squares(self.structure, self.regressions, density, block))
+        guess = least_squares(self.structure, self.regressions, density, block)
+        locations = locate(density, block, guess, is_rugged(self.structure, self.weights))
         if not locations:
             return LogDensity(model, kept, start), changes, own
         if funnels:

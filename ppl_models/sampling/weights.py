@@ -18,6 +18,11 @@ from ppl_models.structure.operations import core
 
 # The first step of an inverse link function. A softmax begins with a maximum.
 LINKS = (ps.Exp, ps.Sigmoid, ps.Softplus, ps.Erf, ps.Erfc, Max)
+# With their usual links, these are log-concave in the weights, and so give them one mode.
+LOG_CONCAVE = {
+    *("Normal", "MvNormal", "Flat", "Laplace", "Logistic", "LogNormal", "Gamma", "Exponential"),
+    *("Bernoulli", "Binomial", "Poisson", "NegativeBinomial", "Categorical", "Multinomial"),
+}
 
 
 def find_weights(model: pm.Model, structure: Structure) -> tuple[list[Factor], list[Factor]]:
@@ -42,6 +47,12 @@ def find_weights(model: pm.Model, structure: Structure) -> tuple[list[Factor], l
     in_potentials = frozenset().union(*(factor.parents for factor in structure.factors.values())) - used
     nonlinear += [weight for weight in weights if weight.value in in_potentials]
     return [weight for weight in weights if weight.value not in in_potentials], nonlinear
+
+
+def is_rugged(structure: Structure, weights: Sequence[Factor]) -> bool:
+    """Whether a term, such as a heavy-tailed likelihood, may give the weights several modes."""
+    terms = [*weights, *(child for weight in weights for child in structure.children(weight))]
+    return any(term.kind not in LOG_CONCAVE for term in terms)
 
 
 def unknown_spreads(structure: Structure, weights: Sequence[Factor]) -> dict[Factor, tuple[Variable, ...]]:

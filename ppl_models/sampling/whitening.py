@@ -17,17 +17,22 @@ STEP_COST = 2_000
 RIVAL_SCORE = 3.0
 
 
-def locate(density: LogDensity, block: NDArray, guess: NDArray | None) -> list[Location]:
+def locate(density: LogDensity, block: NDArray, guess: NDArray | None, rugged: bool) -> list[Location]:
     """The places where the weights settle, best first, leaving out any that is far worse.
 
     A prior that conflicts with the data can make one mode near each. So the search starts once from the
     prior and once from the data: at ``guess`` if there is one, or else by fitting the weights first.
+    A ``rugged`` density may have a mode on either side of that second start, so it tries both sides too.
     """
     starts = [(density.initial_point, False)]
     if guess is not None:
         starts.append((guess, False))
     elif len(block) < density.size:
         starts.append((density.initial_point, True))
+    if rugged:
+        jitter = np.zeros(density.size)
+        jitter[block] = np.random.default_rng(0).choice([-1.0, 1.0], len(block))
+        starts += [(starts[-1][0] + sign * jitter, True) for sign in (1, -1)]
     scores = []
     with np.errstate(all="ignore"):
         for point, weights_first in starts:
@@ -35,7 +40,11 @@ def locate(density: LogDensity, block: NDArray, guess: NDArray | None) -> list[L
             if location.settle(weights_first) and _condition(location.basis) < MAX_CONDITION:
                 scores.append((location.score(), location))
     scores.sort(key=lambda pair: -pair[0])
-    return [location for score, location in scores if score > scores[0][0] - RIVAL_SCORE]
+    found: list[Location] = []
+    for score, location in scores:
+        if score > scores[0][0] - RIVAL_SCORE and not any(other.covers(location) for other in found):
+            found.append(location)
+    return found
 
 
 def whitened(locations: Sequence[Location], unmoved: NDArray) -> LogDensity:
