@@ -72,6 +72,7 @@ class _FromTails:
 # SciPy exports these classes only through their instances.
 _SciPyGamma: Any = type(stats.gamma)
 _SciPyInverseGamma: Any = type(stats.invgamma)
+_SciPyGeneralizedGamma: Any = type(stats.gengamma)
 _SciPyBeta: Any = type(stats.beta)
 _SciPyBetaPrime: Any = type(stats.betaprime)
 _SciPyPoisson: Any = type(stats.poisson)
@@ -117,6 +118,12 @@ class _InverseRootGamma(_FromTails, stats.rv_continuous):
 
     def _rvs(self, a: Array, size: Any = None, random_state: Any = None) -> Array:
         return random_state.standard_gamma(a, size) ** -0.5
+
+
+class _GeneralizedGamma(_SciPyGeneralizedGamma):
+    def _munp(self, n: int, a: Array, c: Array) -> Array:
+        """SciPy continues the formula to moments that do not exist."""
+        return np.where(a + n / c > 0, poch(a, n / c), np.inf)
 
 
 class _Beta(_FromTails, _SciPyBeta):
@@ -205,6 +212,7 @@ class _NegativeBinomial(_FromTails, stats.rv_discrete):
 gamma: Any = _Gamma(a=0.0, name="gamma", shapes="a")
 inverse_gamma: Any = _InverseGamma(a=0.0, name="invgamma", shapes="a")
 inverse_root_gamma: Any = _InverseRootGamma(a=0.0, name="inverse_root_gamma", shapes="a")
+generalized_gamma: Any = _GeneralizedGamma(a=0.0, name="gengamma", shapes="a, c")
 beta: Any = _Beta(a=0.0, b=1.0, name="beta", shapes="a, b")
 beta_prime: Any = _BetaPrime(a=0.0, name="betaprime", shapes="a, b")
 poisson: Any = _Poisson(name="poisson", shapes="mu")

@@ -85,11 +85,11 @@ EXTENSION_CASES = (
     ),
     ExtensionCase(
         name="horseshoe",
-        description="The same two inputs, with a horseshoe prior",
+        description="The same two inputs, with a regularised horseshoe",
         declaration="horseshoe_regression",
-        prior={"global_scale": 0.3, "noise_sd": 1.5},
+        prior={"global_scale": 0.3, "slab_sd": 0.8, "noise_sd": 0.8},
         data=_one_matters,
-        settings={"target_accept": 0.999},
+        settings={"target_accept": 0.99},
     ),
     SubsetCase(
         name="spike-and-slab",

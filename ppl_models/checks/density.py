@@ -167,8 +167,11 @@ def _compare(joint: _Evaluation, reference: Reference, points: Points) -> _Gap:
     error[inside & ~shared] = -np.inf
     error[(exact.density == -np.inf) & (joint.density - constant > typical - NEGLIGIBLE)] = np.inf
 
+    # A ray can end back among the bulk, and such a point is named only if no farther one fails.
+    far = ~bulk & (~shared | (drop > drop[bulk].max()))
+    tails = far if np.any(np.abs(error[far]) > limit[far]) else ~bulk
     rows = []
-    for test, region in (("bulk", bulk), ("tails", ~bulk)):
+    for test, region in (("bulk", bulk), ("tails", tails)):
         if region.any():
             worst = np.flatnonzero(region)[np.argmax(np.abs(error[region]) / limit[region])]
             rows.append(_finding(test, points, int(worst), error[worst], limit[worst]))

@@ -99,7 +99,8 @@ def check_draws(
         return trial.ess >= TRUSTED_ESS and bool((trial.findings["reading"] == "").all())
 
     examination, length = against(exact, false_alarm), run.size[1]
-    verdict, reasons = judge_draws(examination, obstacles(examination.ess, length, divergences, frozen))
+    hindrances = obstacles(examination.ess, quantities["r_hat"].max(), length, divergences, frozen)
+    verdict, reasons = judge_draws(examination, hindrances)
     suspect = None
     if verdict == "fail":
         suspect = either([name for name, rival in all_rivals(exact, rivals, shapes).items() if fits(rival)])
@@ -146,7 +147,8 @@ def diagnose(samples: Samples, reason: str) -> Report:
     run = read_run(variables, small)
     quantities, divergences = tabulate_quantities(run, None), count_divergences(samples)
     ess, _, frozen = _movement(run, quantities)
-    reasons = [reason, *obstacles(ess, run.size[1], divergences, frozen)]
+    reasons = [line for line in reason.splitlines() if line]
+    reasons += obstacles(ess, quantities["r_hat"].max(), run.size[1], divergences, frozen)
     reasons += [
         f"{name} has NaN or infinite draws." for name in small if not np.isfinite(run.draws[name]).all()
     ]

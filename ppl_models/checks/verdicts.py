@@ -17,6 +17,7 @@ PLACES: dict[Subject, str] = {
     "predictive": "the predictive code",
 }
 MOST_REASONS = 3
+DISAGREEING = 1.3
 # A log density that is this uncertain could hide a shift of a few hundredths of a standard deviation.
 COARSEST = 0.05
 
@@ -50,7 +51,9 @@ def draws_needed(ess: float, length: int) -> int | None:
     return ceil(needed / step) * step
 
 
-def obstacles(ess: float, length: int, divergences: int | None, frozen: Sequence[int]) -> list[str]:
+def obstacles(
+    ess: float, r_hat: float, length: int, divergences: int | None, frozen: Sequence[int]
+) -> list[str]:
     """What keeps a run from a pass, and what would mend it."""
     reasons = []
     if needed := draws_needed(ess, length):
@@ -62,7 +65,13 @@ def obstacles(ess: float, length: int, divergences: int | None, frozen: Sequence
             if length < SHORTEST_CHAIN
             else f"The effective sample size is {floor(ess)}, and a pass needs {PASSING_ESS}"
         )
-        reasons.append(f"{shortfall}. About {needed:,} draws a chain would settle it.")
+        remedy = (
+            f"The chains disagree (R-hat {r_hat:.2f}), so do not use these draws. It would take at least "
+            f"{needed:,} draws a chain, and no length helps chains that are trapped apart"
+            if r_hat > DISAGREEING
+            else f"About {needed:,} draws a chain would settle it"
+        )
+        reasons.append(f"{shortfall}. {remedy}.")
     if divergences:
         reasons.append(
             f"{divergences:,} divergent transition{'s' * (divergences > 1)}: the sampler may have missed a "

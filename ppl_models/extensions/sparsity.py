@@ -21,18 +21,29 @@ def lasso_regression(
 
 
 def horseshoe_regression(
-    *, X: ArrayLike, y: ArrayLike, global_scale: float, noise_sd: float, columns: Sequence | None = None
+    *,
+    X: ArrayLike,
+    y: ArrayLike,
+    global_scale: float,
+    noise_sd: float,
+    slab_sd: float | None = None,
+    columns: Sequence | None = None,
 ) -> pm.Model:
     """wⱼ ~ N(0, (overall · localⱼ)²), with half-Cauchy scales.
 
-    It is written as w = overall · local · z, because NUTS cannot enter the funnel of the direct form.
+    It is written as w = overall · local · z, because NUTS cannot enter the funnel of the direct form. It
+    still diverges now and then where a scale is huge. ``slab_sd`` caps the scales softly, which mends that:
+    the regularised horseshoe of Piironen and Vehtari (2017).
     """
     positive(global_scale=global_scale, noise_sd=noise_sd)
+    if slab_sd is not None:
+        positive(slab_sd=slab_sd)
     y = observations("y", y)
     with regression(X, y, columns) as (model, design):
-        overall = pm.HalfCauchy("overall", beta=global_scale)
-        local = pm.HalfCauchy("local", beta=1, dims="feature")
-        w = pm.Deterministic("w", overall * local * pm.Normal("z", dims="feature"), dims="feature")
+        scale = pm.HalfCauchy("overall", beta=global_scale) * pm.HalfCauchy("local", beta=1, dims="feature")
+        if slab_sd is not None:
+            scale = scale / pm.math.sqrt(1 + (scale / slab_sd) ** 2)
+        w = pm.Deterministic("w", scale * pm.Normal("z", dims="feature"), dims="feature")
         pm.Normal("y", mu=design @ w, sigma=noise_sd, observed=y, shape=design.shape[0], dims="obs")
     return model
 

@@ -159,7 +159,9 @@ class Structure:
     def _factor(self, variable: Variable) -> Factor:
         name, dist = variable.name, self._fold(variable)
         op = dist.owner.op
-        inputs = op.dist_params(dist.owner) if hasattr(op, "dist_params") else dist.owner.inputs
+        # Only a signature tells the parameters from the size and the generators, and a Truncated has none.
+        signed = hasattr(op, "dist_params") and getattr(op, "extended_signature", True)
+        inputs = op.dist_params(dist.owner) if signed else dist.owner.inputs
         # A CustomDist may take any name, so the operation must come from the libraries themselves.
         builtin = type(op).__module__.startswith(("pymc.distributions", "pytensor.tensor.random"))
         fallback = (getattr(op, "_print_name", [type(op).__name__])[0].lstrip("_"), "other", ())

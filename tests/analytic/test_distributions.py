@@ -14,6 +14,8 @@ PAIRS = [
     (distributions.gamma(3.5, scale=2), stats.gamma(3.5, scale=2)),
     (distributions.inverse_root_gamma(3.5), stats.gengamma(3.5, -2)),
     (distributions.inverse_root_gamma(60), stats.gengamma(60, -2)),
+    (distributions.inverse_gamma(3.5, scale=2), stats.invgamma(3.5, scale=2)),
+    (distributions.generalized_gamma(3.5, -0.7), stats.gengamma(3.5, -0.7)),
     (distributions.beta(0.3, 4), stats.beta(0.3, 4)),
     (distributions.beta(6e5, 9e5), stats.beta(6e5, 9e5)),
     (distributions.beta_prime(2.5, 4), stats.betaprime(2.5, 4)),
@@ -35,6 +37,11 @@ def test_agreement_with_scipy_at_ordinary_sizes(ours, scipys):
     for method in ("cdf", "sf", "pdf" if hasattr(scipys, "pdf") else "pmf"):
         assert getattr(ours, method)(x) == pytest.approx(getattr(scipys, method)(x), rel=1e-8, abs=0)
     assert ours.stats() == pytest.approx(scipys.stats())
+
+
+def test_a_power_of_a_gamma_has_no_moments_past_its_tail():
+    assert distributions.generalized_gamma([1.5, 3.5], -0.5).mean() == pytest.approx([np.inf, 1 / 3.75])
+    assert np.all(distributions.generalized_gamma([1.5, 3.5], -0.5).var() == np.inf)
 
 
 @pytest.mark.parametrize("z", [-8, -5, -1e-7, 1, 6])

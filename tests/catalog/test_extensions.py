@@ -166,3 +166,13 @@ def test_the_sum_over_subsets_has_the_marginals_of_its_own_draws():
     low, high = slab.interval(0.8)
     covered = ((draws["slab"] > low) & (draws["slab"] < high)).mean(axis=0)
     assert np.all(np.abs(covered - 0.8) < 5 * 0.4 / 200)
+
+
+def test_a_slab_multiplies_the_horseshoes_prior_by_a_normal():
+    arguments, point, _ = STORIES["horseshoe_regression"]
+    model = extensions.horseshoe_regression(**arguments, slab_sd=0.7)
+    sd = model["w"].eval({model[name]: value for name, value in point.items()}, mode="FAST_COMPILE") / W
+    product = [
+        norm.logpdf(w, 0, 0.3 * POSITIVE) + norm.logpdf(w, 0, 0.7) - norm.logpdf(w, 0, sd) for w in (0, 1)
+    ]
+    assert product[0] == pytest.approx(product[1], abs=1e-6)

@@ -176,7 +176,7 @@ def test_the_direction_of_a_shift_does_not_depend_on_the_references_signs(shift,
     for reference in (LINE, Mirrored()):
         findings = check_draws(draws, reference).findings
         location = findings[findings["failed"] & (findings["test"] == "location")].set_index("quantity")
-        assert location.loc["w[1]", "reading"] == reading
+        assert location.loc["w[slope]", "reading"] == reading
 
 
 def test_identical_chains_count_once():
@@ -253,3 +253,10 @@ def test_neither_pymc_nor_matplotlib_is_loaded():
         "sys.exit(any(name in sys.modules for name in ('pymc', 'pytensor', 'matplotlib')))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_chains_that_are_trapped_apart_are_promised_no_cure_by_length():
+    report = check_draws({"x": normal() / 5 + [[-1], [-1], [1], [1]]}, {"x": stats.norm()})
+    assert report.verdict == "inconclusive"
+    assert "chains disagree" in report.outcomes[0].reasons[0]
+    assert "would settle" not in report.outcomes[0].reasons[0]

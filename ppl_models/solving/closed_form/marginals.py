@@ -93,12 +93,11 @@ def _gammas(blocks: Blocks, elements: NDArray) -> Array:
 def _power_of_gamma(shape: Array, rate: Array, power: Array, multiple: Array | float) -> Distribution:
     """multiple * g ** power, for g ~ Gamma(shape, rate)."""
     scale = multiple * rate**-power
-    if np.all(power == 1) or np.all(power == -1):
-        return (distributions.gamma if np.all(power == 1) else stats.invgamma)(shape, scale=scale)
-    generalized = (
-        GammaNoise(1, 1).marginal("sigma").dist
-    )  # SciPy's, but with infinite moments where they are.
-    return generalized(shape, 1 / power, scale=scale)
+    named = {1: distributions.gamma, -1: distributions.inverse_gamma, -0.5: distributions.inverse_root_gamma}
+    for exponent, family in named.items():
+        if np.all(power == exponent):
+            return family(shape, scale=scale)
+    return distributions.generalized_gamma(shape, 1 / power, scale=scale)
 
 
 def _power(blocks: Blocks, expression: TensorVariable, variables: list[Factor]) -> Distribution | None:

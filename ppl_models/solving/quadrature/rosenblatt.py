@@ -19,9 +19,10 @@ from .target import batches
 type Lookup = Callable[[Table, Index, Array], Array]
 
 _GOAL = Goal(power=0.6, margin=18)
-_TOLERANCE = 3e-5
+# Scores and draws come out good to about 1e-3 sd, which it takes ten million draws to see.
+_TOLERANCE = 3e-4
 # For the last two coefficients of a polynomial, which are far larger than its error.
-_SMOOTH = 3e-4
+_SMOOTH = 3e-3
 _ROWS_AT_ONCE = 2000
 
 
