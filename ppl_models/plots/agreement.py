@@ -108,7 +108,8 @@ def plot_ecdf_difference(ax: Axes, names: Sequence[str], probabilities: Array, e
         ax.plot(levels, gaps[index], line, color=colour, lw=1.4, label=f" {shorten(names[index], 22)}")
     bottom, top = min(gaps.min(), low.min()), max(gaps.max(), high.max())
     ax.set(xlim=(0, 1), ylim=(bottom - 0.05 * (top - bottom), top + 0.35 * (top - bottom)))
-    label_axes(ax, "exact cumulative probability", "sampled ECDF − exact CDF")
+    given = ", given other quantities" * (len(names) > 1)
+    label_axes(ax, f"exact cumulative probability{given}", "sampled ECDF − exact CDF")
     add_legend(ax, "upper left", columns=1 if len(names) == 1 else 2)
     return ax
 
@@ -124,7 +125,7 @@ def plot_pair(ax: Axes, names: Sequence[str], draws: Array, grid: Array, mass: A
     for axis, values, exact in zip(("xlim", "ylim"), (x, y), outline.T, strict=True):
         seen = np.append(exact, np.nanquantile(values, [0.01, 0.99]))
         ax.set(**{axis: (seen.min() - 0.08 * np.ptp(seen), seen.max() + 0.08 * np.ptp(seen))})
-    ax.locator_params(nbins=4)
+    ax.locator_params(nbins=5)
     label_axes(ax, shorten(names[0]), shorten(names[1]))
     ax.set_title("exact 50%, 90%, 99%", loc="right", fontsize="small", color=EXACT)
     return ax

@@ -4,7 +4,7 @@ from textwrap import fill
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from analytic import LinearRegression, maximize_evidence
@@ -68,11 +68,12 @@ def plot_evidence(
         lams, betas, drop, DROPS, colors=["#EEF5FA", "#D5E7F3", "#B3D5E9", "#8CC0DD", "#5CA5CE", "#2E8BC0"]
     )
     lines = ax.contour(lams, betas, drop, DROPS[:-1], colors=INK, linewidths=0.4, linestyles="solid")
-    ax.set(xscale="log", yscale="log")
+    ax.set(xscale="log", yscale="log", xlim=lams[[0, -1]], ylim=betas[[0, -1]])
     for axis, grid in ((ax.xaxis, lams), (ax.yaxis, betas)):
-        # Within a decade or so, powers of ten would leave an axis without numbers.
-        if grid[-1] < 10 * grid[0]:
-            axis.set(major_locator=MaxNLocator(5), major_formatter="{x:g}", minor_locator=NullLocator())
+        # Within a few decades, powers of ten are too few, and Matplotlib's labels between them collide.
+        if grid[-1] < 200 * grid[0]:
+            ticks = MaxNLocator(5) if grid[-1] < 10 * grid[0] else LogLocator(subs=(1, 2, 5))
+            axis.set(major_locator=ticks, major_formatter="{x:g}", minor_locator=NullLocator())
     if not best.boundary:
         ax.plot(
             lam,

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike, NDArray
 
 from analytic import LinearRegression
@@ -81,7 +82,8 @@ def plot_learning(
             grid = _grid(window)
             _shade(top, grid, -prior.noise_precision * (y[n - 1] - grid @ X[n - 1]) ** 2 / 2, GREEN)
         else:
-            top.text(0.5, 0.5, "no data yet", ha="center", va="center", transform=top.transAxes)
+            top.text(0.5, 0.85, "no data yet", ha="center", va="center", transform=top.transAxes)
+            top.legend(handles=_key(line is not None), loc="lower center", frameon=False, fontsize="small")
         grid = _grid(_box(belief, 3))
         _shade(middle, grid, belief.logpdf(w=grid), EXACT)
         bottom.plot(ends[:, 1], ends @ belief.sample(LINES, rng)["w"].T, color=EXACT, lw=1, alpha=0.65)
@@ -93,16 +95,27 @@ def plot_learning(
         if line is not None:
             bottom.plot(ends[:, 1], ends @ line, "--", color=VERMILION, lw=1.4, label="truth")
             for ax in (top, middle) if n else (middle,):
-                ax.plot(*line, "+", color=VERMILION, ms=8, mew=1.5, label="truth")
+                ax.plot(*line, "+", color=INK, ms=8, mew=1.1, label="truth")
         label_axes(top, "intercept", "", f"{n} point{'s' * (n != 1)}")
         label_axes(middle, "intercept")
         label_axes(bottom, "x")
-    rows = ("LAST LIKELIHOOD\nslope", "WEIGHT SPACE\nslope", "DATA SPACE\ny")
+    rows = ("NEWEST LIKELIHOOD\nslope", "WEIGHT SPACE\nslope", "DATA SPACE\ny")
     for ax, row in zip(axes[:, 0], rows, strict=True):
         ax.set_ylabel(row)
     for ax in axes.flat:
         ax.locator_params(nbins=4)
     return axes
+
+
+def _key(truth: bool) -> list[Line2D]:
+    """What the marks mean, for the panel that has no likelihood to show."""
+    marks = [
+        Line2D([], [], color=EXACT, lw=1, label="plausible lines"),
+        Line2D([], [], ls="", marker="o", mfc="none", mec=GREEN, mew=1.8, ms=9, label="newest point"),
+        Line2D([], [], ls="", marker="+", color=INK, ms=8, label="true weights"),
+        Line2D([], [], ls="--", color=VERMILION, label="true line"),
+    ]
+    return marks if truth else marks[:2]
 
 
 def _box(belief: LinearRegression, sds: float) -> Array:

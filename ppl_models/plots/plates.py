@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from ppl_models.extras import require
 
 DPI = 200
+FONT = "Helvetica"
 
 
 def plot_plates(model: pm.Model, *, ax: Axes | None = None) -> Axes:
@@ -28,8 +29,11 @@ def plot_plates(model: pm.Model, *, ax: Axes | None = None) -> Axes:
     if not isinstance(model, pm.Model):
         raise ValueError(f"model must be a PyMC model, as from declare, but is a {type(model).__name__}")
     graphviz = require("graphviz", "notebooks")
+    # From left to right, arrows miss the plates' labels, which lie along the bottom.
+    graph = pm.model_to_graphviz(model, graph_attr={"dpi": str(DPI), "rankdir": "LR", "fontname": FONT})
+    graph.node_attr["fontname"] = FONT
     try:
-        picture = pm.model_to_graphviz(model, graph_attr={"dpi": str(DPI)}).pipe(format="png")
+        picture = graph.pipe(format="png")
     except graphviz.ExecutableNotFound as error:
         raise RuntimeError(
             "A plate diagram needs Graphviz's dot program, which is not on the PATH. "

@@ -131,7 +131,19 @@ def test_evidence_contours_are_those_of_the_dense_gaussian(ax):
 def test_evidence_marks_no_maximum_at_a_limit(ax):
     plots.plot_evidence(X=[[1], [1], [1]], y=[3, 1, -4], ax=ax)
     assert not ax.lines
-    assert "infinite precision" in ax.get_title("left")
+    assert "infinite precision" in ax.get_title("left").replace("\n", " ")
+
+
+@pytest.mark.parametrize("ratio", [3, 15, 150, 1e5])
+def test_evidence_has_enough_ticks_and_none_collide(ax, ratio):
+    plots.plot_evidence(
+        X=X, y=y, precisions=np.geomspace(0.15, 0.15 * ratio, 4), noise_precisions=[9, 60], ax=ax
+    )
+    ax.figure.draw_without_rendering()
+    labels = [one for one in ax.get_xticklabels(which="both") if one.get_text()]
+    boxes = [one.get_window_extent() for one in labels if 1 <= one.get_position()[0] / 0.15 <= ratio]
+    assert len(boxes) >= 3
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
 
 
 @pytest.fixture
