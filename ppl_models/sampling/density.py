@@ -22,7 +22,8 @@ _STARTS = 100
 _C_CALL = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_uint64, *[ctypes.c_void_p] * 4)
 
 
-# A value variable is shift + scale · (what the vector holds). Both depend only on variables left unchanged.
+# A value variable is shift + scale · (what the vector holds). Both depend only on variables left unchanged,
+# but for a shift, which may use the changed ones before it. The Jacobian is thus triangular.
 type Changes = Mapping[Variable, tuple[Variable, Variable]]
 
 
@@ -58,14 +59,16 @@ class LogDensity:
         """``terms`` add up to the log density, and ``start`` has an array for each value variable."""
         self._model = model
         self._data = {data: data.get_value(borrow=True) for data in model.data_vars}
-        self._changes = dict(changes or {})
+        self._changes: dict[Variable, tuple[Variable, Variable]] = {}
+        for variable, (shift, scale) in (changes or {}).items():
+            self._changes[variable] = clone_replace(shift, self._changed()), scale
         self._shapes = [value.shape for value in start]
         self.initial_point = np.concatenate([value.ravel() for value in start])
         self.size = len(self.initial_point)
         self.starts = self.initial_point[None]
         logp = pt.add(*(term.sum() for term in terms))
         if changes:
-            logp = clone_replace(logp, {v: shift + scale * v for v, (shift, scale) in changes.items()})
+            logp = clone_replace(logp, self._changed())
             logp += self._log_jacobian()
         program, self._arrays = lift(logp, model.value_vars)
         self.data_size = sum(array.size for array in self._arrays)
@@ -98,13 +101,15 @@ class LogDensity:
     def values(self, vectors: NDArray) -> dict[Variable, NDArray]:
         """PyMC's value variables at vectors shaped (count, size)."""
         held = self._unchanged(vectors)
-        changed = [shift + scale * v for v, (shift, scale) in self._changes.items()]
-        values = evaluate_draws(changed, held, len(vectors), fixed=self._data)
+        values = evaluate_draws(list(self._changed().values()), held, len(vectors), fixed=self._data)
         return held | dict(zip(self._changes, values, strict=True))
 
     def log_jacobians(self, vectors: NDArray) -> NDArray:
         """What the changes add to the model's own log density at those vectors."""
         return evaluate_draws([self._log_jacobian()], self._unchanged(vectors), len(vectors))[0]
+
+    def _changed(self) -> dict[Variable, Variable]:
+        return {variable: shift + scale * variable for variable, (shift, scale) in self._changes.items()}
 
     def _log_jacobian(self) -> Variable:
         return sum((pt.log(scale).sum() for _, scale in self._changes.values()), pt.zeros(()))

@@ -6,7 +6,6 @@ import numpy as np
 import pymc as pm
 import pytensor.scalar as ps
 import pytensor.tensor as pt
-from pymc.exceptions import NotConstantValueError
 from pymc.logprob.basic import transformed_conditional_logp
 from pymc.logprob.utils import replace_rvs_by_values
 from pytensor.graph import Apply, Variable
@@ -34,8 +33,9 @@ def log_terms(
     }
     try:
         return _log_terms(model, variables, potentials, roots, held)
-    except (NotImplementedError, NotConstantValueError):
+    except Exception:
         # A few distributions, and some derived ones, have a log density only for constant parameters.
+        # Each refuses in its own way. Any other fault is raised again here.
         return _log_terms(model, variables, potentials, roots, {})
 
 

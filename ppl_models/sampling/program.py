@@ -112,7 +112,10 @@ class _Lifter:
 
     def visit(self, node: Apply) -> None:
         if any(isinstance(v.type, RandomType) for v in node.inputs):
-            raise NotImplementedError("its log density is random")
+            raise ValueError(
+                "model has a random log density, which MCMC cannot sample: look for a Minibatch, a "
+                "Simulator or a bare .dist()"
+            )
         if not any(v in self.places for v in node.inputs):
             self._note_fixed(node)
         elif isinstance(node.op, SpecifyShape):

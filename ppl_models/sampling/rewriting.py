@@ -16,7 +16,7 @@ from .compression import Regression, least_squares, regressions
 from .density import LogDensity, as_written, term_values
 from .funnels import Funnel, centred, straightened
 from .graphs import log_terms
-from .weights import find_weights, has_local_scales, is_rugged, unknown_spreads
+from .weights import bounded_weights, find_weights, has_local_scales, is_rugged, unknown_spreads
 from .whitening import MAX_WEIGHTS, locate, whitened
 
 AS_WRITTEN = "NUTS on the model as written"
@@ -48,7 +48,7 @@ def _verified(rewrite: "_Rewrite") -> Route | str:
     compressible = [regression for regression in rewrite.regressions if regression.compresses]
     reason = ""
     for compressed in [compressible, []] if compressible else [[]]:
-        if not (compressed or rewrite.weights):
+        if not (compressed or rewrite.choices):
             break
         density, changes, terms = rewrite.build(compressed)
         if not changes:
@@ -84,9 +84,11 @@ class _Rewrite:
         self.structure = Structure(model)
         self.regressions = list(regressions(self.structure))
         self.weights, self.nonlinear = find_weights(model, self.structure)
-        if not 0 < sum(weight.size for weight in self.weights) <= MAX_WEIGHTS:
-            self.weights = []
-        self.spreads = unknown_spreads(self.structure, self.weights)
+        bounded = bounded_weights(model, self.structure, self.weights)
+        choices = [self.weights + bounded, self.weights] if bounded else [self.weights]
+        # The sets of weights to try, of which the first that can be located is whitened.
+        self.choices = [weights for weights in choices if 0 < sum(w.size for w in weights) <= MAX_WEIGHTS]
+        self.spreads = unknown_spreads(self.structure, self.weights if self.choices else [])
         local = any(has_local_scales(scale) for _, *scales in self.spreads.values() for scale in scales)
         self.target_accept = LOCAL_SCALES_TARGET if local else None
 
@@ -99,16 +101,16 @@ class _Rewrite:
             f"{r.factor.name!r} compressed from {r.factor.size:,} rows to {len(r.rows)}" for r in compressed
         ]
         density = LogDensity(model, kept, start, centred(funnels))
-        if not self.weights:
-            return density, changes, own
-        block = self._positions(density, self.weights)
-        guess = least_squares(self.structure, self.regressions, density, block)
-        locations = locate(density, block, guess, is_rugged(self.structure, self.weights))
-        if not locations:
+        for weights in self.choices:
+            block = self._positions(density, weights)
+            guess = least_squares(self.structure, self.regressions, density, block)
+            if locations := locate(density, block, guess, is_rugged(self.structure, weights)):
+                break
+        else:
             return LogDensity(model, kept, start), changes, own
         if funnels:
             locations = straightened(funnels, locations, lambda new: LogDensity(model, kept, start, new))
-        changes.append(f"{', '.join(repr(weight.name) for weight in self.weights)} centred and whitened")
+        changes.append(f"{', '.join(repr(weight.name) for weight in weights)} centred and whitened")
         return whitened(locations, self._positions(density, self.nonlinear)), changes, own
 
     def _terms(self, compressed: Sequence[Regression]) -> tuple[list[Variable], list[Variable], list[Funnel]]:

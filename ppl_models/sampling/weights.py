@@ -16,6 +16,8 @@ from ppl_models.structure.evaluation import constant
 from ppl_models.structure.folding import Folder, is_random, shape_of
 from ppl_models.structure.operations import core
 
+from .compression import LOCATIONS
+
 # The first step of an inverse link function. A softmax begins with a maximum.
 LINKS = (ps.Exp, ps.Sigmoid, ps.Softplus, ps.Erf, ps.Erfc, Max)
 # With their usual links, these are log-concave in the weights, and so give them one mode.
@@ -49,6 +51,31 @@ def find_weights(model: pm.Model, structure: Structure) -> tuple[list[Factor], l
     return [weight for weight in weights if weight.value not in in_potentials], nonlinear
 
 
+def bounded_weights(model: pm.Model, structure: Structure, weights: Sequence[Factor]) -> list[Factor]:
+    """The variables that would be weights but for a transform, such as a slope with a Uniform prior.
+
+    A transform is close to linear across a narrow posterior, which is where whitening is needed.
+    """
+    found: list[Factor] = []
+
+    def is_predictor(parameter: Variable, child: Factor, variables: list[Factor]) -> bool:
+        if node := first_nonlinearity(parameter, variables):
+            return _is_link(node, child) and variables[-1].value in symbols_in(node.inputs)
+        return child.is_observed and parameter is child.params.get(LOCATIONS.get(child.kind, ""))
+
+    for factor in structure.free:
+        uses = [
+            (parameter, child)
+            for child in structure.children(factor)
+            for parameter in _parameters(child)
+            if factor.value in symbols_in([parameter])
+        ]
+        has_transform = model.rvs_to_transforms[model[factor.name]] is not None
+        if has_transform and uses and all(is_predictor(*use, [*weights, *found, factor]) for use in uses):
+            found.append(factor)
+    return found
+
+
 def is_rugged(structure: Structure, weights: Sequence[Factor]) -> bool:
     """Whether a term, such as a heavy-tailed likelihood, may give the weights several modes."""
     terms = [*weights, *(child for weight in weights for child in structure.children(weight))]
@@ -65,7 +92,7 @@ def unknown_spreads(structure: Structure, weights: Sequence[Factor]) -> dict[Fac
     in_likelihood = frozenset().union(*(factor.parents for factor in structure.observed))
     found: dict[Factor, tuple[Variable, ...]] = {}
     for weight in weights:
-        if weight.kind != "Normal" or any(other.value in weight.parents for other in found):
+        if weight.kind != "Normal":
             continue
         mean, sd = weight.params["mu"], weight.params["sigma"]
         ones = constant(np.ones(weight.shape))
