@@ -1,6 +1,6 @@
 """Judge a run by R-hat, effective sample size and divergences, and say what to try."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import numpy as np
 import xarray as xr
@@ -18,7 +18,7 @@ class SamplingWarning(UserWarning):
     """The draws may not represent the posterior."""
 
 
-def complaint(draws: Mapping[str, NDArray], statistics: xr.Dataset, *, as_written: bool) -> str | None:
+def complaint(draws: xr.Dataset, statistics: xr.Dataset, *, as_written: bool) -> str | None:
     """What is wrong with a run and what to try, or None. ``draws`` are shaped (chain, draw, ...)."""
     problems, remedies = [], []
     rhat, ess = _worst_mixing(draws)
@@ -28,7 +28,7 @@ def complaint(draws: Mapping[str, NDArray], statistics: xr.Dataset, *, as_writte
         problems.append(f"the effective sample size (ESS) is {ess[0]:.0f} for {ess[1]}, below {MIN_ESS}")
     if problems:
         if as_written:
-            remedies.append("rewrite=True, which centres and whitens the weights")
+            remedies.append("rewrite=True, if this is a regression or a hierarchy")
         remedies.append("more draws and a longer tune")
     if rhat[0] > 1.2:
         remedies.append(
@@ -42,10 +42,11 @@ def complaint(draws: Mapping[str, NDArray], statistics: xr.Dataset, *, as_writte
     return f"These draws may be wrong: {'; '.join(problems)}. Try {'; '.join(remedies)}."
 
 
-def _worst_mixing(draws: Mapping[str, NDArray]) -> tuple[tuple[float, str], tuple[float, str]]:
+def _worst_mixing(draws: xr.Dataset) -> tuple[tuple[float, str], tuple[float, str]]:
     """The largest rank-normalised split R-hat and the smallest bulk ESS, each with its element's name."""
     rhats, sizes = [(1.0, "")], []
-    for name, values in draws.items():
+    for name, variable in draws.data_vars.items():
+        values = variable.to_numpy()
         if values.shape[1] < _MIN_DRAWS:
             continue
         elements = values.reshape(*values.shape[:2], -1)
@@ -54,7 +55,10 @@ def _worst_mixing(draws: Mapping[str, NDArray]) -> tuple[tuple[float, str], tupl
             # Some elements are fixed, such as the diagonal of a correlation matrix.
             if np.ptp(chains) == 0:
                 continue
-            label = repr(name) + (str([int(j) for j in index]) if index else "")
+            labels = [
+                str(variable.get_index(dim)[j]) for dim, j in zip(variable.dims[2:], index, strict=True)
+            ]
+            label = f"{name}[{', '.join(labels)}]" if labels else str(name)
             half = chains.shape[1] // 2
             halves = np.concatenate([chains[:, :half], chains[:, -half:]])
             bulk, tail = _normal_scores(halves), _normal_scores(np.abs(halves - np.median(halves)))

@@ -60,7 +60,7 @@ class Interpreter:
             return self._perform(node, inputs)
         if _draws_in_batches(node.op) and node.inputs[1] not in self.stacked:
             return self._draw_batch(node, inputs, self.count)
-        if not _is_random(node):
+        if not _is_random(node) and not any(isinstance(x, list) for x in inputs):
             try:
                 return self._run_vectorized(node, inputs, self.count)
             except NotImplementedError:
@@ -113,7 +113,8 @@ class Interpreter:
         def row(variable: Variable, value: Any, i: int) -> Any:
             if variable not in self.stacked:
                 return value
-            return value[i, ...] if isinstance(variable.type, pt.TensorType) else value[i]
+            is_array = isinstance(variable.type, pt.TensorType) and not isinstance(value, list)
+            return value[i, ...] if is_array else value[i]
 
         rows = [
             self._perform(node, [row(v, x, i) for v, x in zip(node.inputs, inputs, strict=True)])
@@ -121,7 +122,7 @@ class Interpreter:
         ]
         self.stacked.update(v for v in node.outputs if not isinstance(v.type, RandomType))
         columns = zip(node.outputs, zip(*rows, strict=True), strict=True)
-        return [np.stack(column) if v in self.stacked else self.rng for v, column in columns]
+        return [_stacked(column) if v in self.stacked else self.rng for v, column in columns]
 
 
 def evaluate_draws(
@@ -142,9 +143,14 @@ def evaluate_draws(
         results = results or [np.empty((count, *x.shape[1:]), x.dtype) for x in values]
         for result, value in zip(results, values, strict=True):
             result[start:stop] = value
-        elements = sum(np.size(run.values[v]) for v in run.stacked)
+        elements = sum(getattr(run.values[v], "size", 0) for v in run.stacked)
         start, chunk = stop, max(1, CHUNK_ELEMENTS * (stop - start) // max(elements, 1))
     return results
+
+
+def _stacked(values: Sequence[Any]) -> NDArray | list[Any]:
+    """One array, or a list if the shapes differ by draw, as they do inside a rejection sampler."""
+    return np.stack(values) if len({np.shape(value) for value in values}) == 1 else list(values)
 
 
 def _detached(node: Apply) -> Apply:

@@ -88,7 +88,7 @@ def sample(
         tree, words = data_tree(model, route.density.constrain(run.vectors, names), run), route.words
     posterior = tree["posterior"].to_dataset().assign_attrs(route=words)
     message = complaint(
-        {name: posterior[name].to_numpy() for name in free},
+        posterior[free],
         tree["sample_stats"].to_dataset(),
         as_written=not rewrite and words == AS_WRITTEN,
     )

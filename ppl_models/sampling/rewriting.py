@@ -16,7 +16,14 @@ from .compression import Regression, least_squares, regressions
 from .density import LogDensity, as_written, term_values
 from .funnels import Funnel, centred, straightened
 from .graphs import log_terms
-from .weights import bounded_weights, find_weights, has_local_scales, is_rugged, unknown_spreads
+from .weights import (
+    bounded_weights,
+    find_weights,
+    has_local_scales,
+    has_moving_design,
+    is_rugged,
+    unknown_spreads,
+)
 from .whitening import MAX_WEIGHTS, locate, whitened
 
 AS_WRITTEN = "NUTS on the model as written"
@@ -111,7 +118,8 @@ class _Rewrite:
         if funnels:
             locations = straightened(funnels, locations, lambda new: LogDensity(model, kept, start, new))
         changes.append(f"{', '.join(repr(weight.name) for weight in weights)} centred and whitened")
-        return whitened(locations, self._positions(density, self.nonlinear)), changes, own
+        moving = has_moving_design(self.structure, weights, self.spreads)
+        return whitened(locations, self._positions(density, self.nonlinear), moving), changes, own
 
     def _terms(self, compressed: Sequence[Regression]) -> tuple[list[Variable], list[Variable], list[Funnel]]:
         """The model's own terms, the terms after compression, and the funnels, in the value variables."""

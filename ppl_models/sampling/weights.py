@@ -1,6 +1,6 @@
 """Find the variables that act as regression weights, and the scales that multiply them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from math import prod
 
 import numpy as np
@@ -14,7 +14,7 @@ from ppl_models.structure import Factor, Structure, symbols_in
 from ppl_models.structure.affine import first_nonlinearity
 from ppl_models.structure.evaluation import constant
 from ppl_models.structure.folding import Folder, is_random, shape_of
-from ppl_models.structure.operations import core
+from ppl_models.structure.operations import core, linear_inputs
 
 from .compression import LOCATIONS
 
@@ -103,6 +103,21 @@ def unknown_spreads(structure: Structure, weights: Sequence[Factor]) -> dict[Fac
         if unknowns and symbols.isdisjoint(symbols_in([sd])):
             found[weight] = (mean, sd, multiplier)
     return found
+
+
+def has_moving_design(structure: Structure, weights: Sequence[Factor], funnels: Collection[Factor]) -> bool:
+    """Whether a weight outside the funnels is multiplied by an unknown, as by a Cholesky factor."""
+    symbols = {weight.value for weight in weights}
+    plain = symbols - {funnel.value for funnel in funnels}
+    for node in toposort([p for factor in structure.observed for p in _parameters(factor)]):
+        parents = {i: found for i, each in enumerate(node.inputs) if (found := symbols_in([each]))}
+        if (
+            any(found & plain for found in parents.values())
+            and any(symbols.isdisjoint(found) for found in parents.values())
+            and not set(parents) <= set(linear_inputs(node, list(parents)))
+        ):
+            return True
+    return False
 
 
 def has_local_scales(scale: Variable) -> bool:

@@ -13,6 +13,8 @@ MAX_WEIGHTS = 400
 MAX_CONDITION = 1e13
 # What one step of NUTS costs besides the model's data, in multiplications.
 STEP_COST = 2_000
+# Correlations that change with other unknowns are removed at one point only, which pays if they are severe.
+MOVING_CONDITION = 30
 # A second mode whose score is within this of the best may hold a share of the posterior.
 RIVAL_SCORE = 3.0
 
@@ -47,7 +49,7 @@ def locate(density: LogDensity, block: NDArray, guess: NDArray | None, rugged: b
     return found
 
 
-def whitened(locations: Sequence[Location], unmoved: NDArray) -> LogDensity:
+def whitened(locations: Sequence[Location], unmoved: NDArray, moving_design: bool) -> LogDensity:
     """The density in the coordinates of the best location, with chains that start at each.
 
     The positions in ``unmoved`` keep PyMC's start, so that chains can still find different modes in them.
@@ -59,7 +61,8 @@ def whitened(locations: Sequence[Location], unmoved: NDArray) -> LogDensity:
     starts = (np.array([location.point for location in locations]) - centre) / scale
     starts[:, unmoved] = density.initial_point[unmoved]
     # NUTS takes about as many steps as the condition number. Mixing makes each of them dearer.
-    if _condition(best.basis) < 1.5 * (1 + len(block) ** 2 / (density.data_size + STEP_COST)):
+    cost = 1.5 * (1 + 3 * len(block) ** 2 / (density.data_size + STEP_COST))
+    if _condition(best.basis) < max(cost, MOVING_CONDITION if moving_design else 0):
         return density.in_coordinates(Coordinates(centre, scale, block[:0], np.empty((0, 0))), starts)
     # Of all roots of the correlation matrix, the symmetric one keeps each coordinate nearest to its weight.
     root = best.basis / scale[block, None]

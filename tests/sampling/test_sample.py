@@ -120,9 +120,10 @@ def test_rewriting_does_not_hide_a_second_mode(modes):
 @pytest.mark.parametrize("fault", [lambda x: x + 1, lambda x: 3 * x, np.sort, np.zeros_like])
 def test_one_bad_element_among_many_is_named(fault, scale):
     values = scale * np.random.default_rng(0).normal(size=(4, 1000, 150))
-    assert complaint({"w": values}, xr.Dataset(), as_written=False) is None
+    draws = xr.Dataset({"w": (("chain", "draw", "year"), values)}, {"year": range(1900, 2050)})
+    assert complaint(draws, xr.Dataset(), as_written=False) is None
     values[0, :, 77] = scale * fault(values[0, :, 77] / scale)
-    assert "'w'[77]" in complaint({"w": values}, xr.Dataset(), as_written=False)
+    assert "w[1977]" in complaint(draws, xr.Dataset(), as_written=False)
 
 
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
