@@ -84,7 +84,7 @@ def sweep(
     -------
     DataFrame
         Indexed by the knob, the approximation and the quantity, for ``plots.plot_sweep``. Where a model
-        has no Laplace approximation, its rows are NaN and ``note`` says why.
+        has no Laplace approximation, only the truth is given, and ``note`` says why.
 
     Examples
     --------
@@ -106,8 +106,8 @@ def sweep(
             try:
                 table = _measure(model, truth, approximation, var_names).assign(note="")
             except NoApproximation as error:
-                rows = [row for name in _names(truth, var_names) for row in _rows(truth, name)]
-                table = pd.DataFrame(np.nan, rows, COLUMNS).assign(note=str(error))
+                table = _measure(model, truth, truth, var_names).assign(note=str(error))
+                table[COLUMNS[2:]] = np.nan
             tables[value, label] = table
     return pd.concat(tables, names=[knob, "approximation", "quantity"])
 

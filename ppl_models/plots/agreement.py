@@ -103,13 +103,16 @@ def plot_ecdf_difference(ax: Axes, names: Sequence[str], probabilities: Array, e
     worst = np.argsort(-np.abs(gaps).max(1))
     if len(worst) > 3:
         ax.plot(levels, gaps[worst[3:]].T, color=GREY, lw=0.5, alpha=0.5)
-    for index, colour, line in zip(worst, (VERMILION, *PALETTE[0:3:2]), ("-", "--", "-."), strict=False):
+    named = np.sort(worst[:3])
+    for index, colour, line in zip(named, (VERMILION, *PALETTE[0:3:2]), ("-", "--", "-."), strict=False):
         # Matplotlib leaves out of a legend any label that starts with an underscore.
         ax.plot(levels, gaps[index], line, color=colour, lw=1.4, label=f" {shorten(names[index], 22)}")
     bottom, top = min(gaps.min(), low.min()), max(gaps.max(), high.max())
     ax.set(xlim=(0, 1), ylim=(bottom - 0.05 * (top - bottom), top + 0.35 * (top - bottom)))
-    given = ", given other quantities" * (len(names) > 1)
-    label_axes(ax, f"exact cumulative probability{given}", "sampled ECDF − exact CDF")
+    ax.locator_params("y", nbins=5)
+    label_axes(ax, "exact cumulative probability", "sampled ECDF − exact CDF")
+    if len(names) > 1:
+        ax.set_title("each given others", loc="right", fontsize="small")
     add_legend(ax, "upper left", columns=1 if len(names) == 1 else 2)
     return ax
 

@@ -61,6 +61,6 @@ def plot_sweep(table: pd.DataFrame, *, axes: Any = None) -> NDArray[Any]:
         for tick in [] if numeric else ax.get_xticklabels():
             tick.set_parse_math(False)
         label_axes(ax, str(table.index.names[0]), unit, title)
-    axes[2].set_ylim(-0.03, 1.03)
+    axes[2].set_ylim(min(0.72, table["coverage"].min()) - 0.03, 1.02)
     add_legend(axes[0])
     return axes

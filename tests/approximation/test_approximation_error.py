@@ -102,6 +102,8 @@ def test_a_sweep_leaves_a_gap_at_a_kink_and_measures_beyond_it():
     assert table.loc[(0.5, "Laplace", "w"), MEASURES].isna().all()
     assert "kink" in table.loc[(0.5, "Laplace", "w"), "note"]
     w = np.linspace(-8, 8, 32_001)
+    true_mean = np.average(w, weights=stats.laplace.pdf(w, 0, 0.4) * stats.norm.pdf(0.5, w, 0.7))
+    assert table.loc[(0.5, "Laplace", "w"), "true_mean"] == pytest.approx(true_mean, abs=1e-4)
     grid = w, stats.laplace.logpdf(w, 0, 0.4) + stats.norm.logpdf(2.0, w, 0.7)
     assert list(table.loc[(2.0, "Laplace", "w"), MEASURES]) == measures(*grid, parabola(*grid))
 
