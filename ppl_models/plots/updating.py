@@ -11,8 +11,9 @@ from .canvas import one_axes
 from .style import EXACT, GREEN, GREY, add_legend, label_axes
 
 LEVELS = np.linspace(0.001, 0.999, 200)
+# The likelihood is followed until its logarithm has fallen this far.
 VISIBLE_DROP = 5
-# A vague prior or likelihood is shown no further than this many widths of the posterior, which must stay visible.
+# A vague prior or likelihood is cut at this many widths of the posterior, which must stay visible.
 REACH = 2.5
 
 
