@@ -71,7 +71,8 @@ def _panels(outcome: Outcome) -> list[Panel]:
     values = stack(run.draws).reshape(len(names), -1)
     finite = [row[np.isfinite(row)] for row in values]
     worst = worst_first(outcome.quantities)[:MOST_INTERVALS]
-    marginals = _marginals(run, reference)
+    tabulated = outcome.quantities["exact_mean"].notna().all()
+    marginals = _marginals(run, reference if tabulated else None)
 
     def histogram(index: int, legend: bool) -> Panel:
         draws, marginal = finite[index], marginals[index]
@@ -100,7 +101,7 @@ def _panels(outcome: Outcome) -> list[Panel]:
     probabilities = ndtr(stack(scores)).reshape(len(labels), -1)
     ess = outcome.ess or values.shape[1]
     panels.append(partial(agreement.plot_ecdf_difference, names=labels, probabilities=probabilities, ess=ess))
-    smooth = [one for one in worst if finite[one].size and not hasattr(marginals[one], "pmf")]
+    smooth = [one for one in worst if np.any(finite[one] % 1)]
     return panels + _pair_panel(run, reference, np.sort(smooth), names, values, rng)
 
 

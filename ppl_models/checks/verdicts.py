@@ -8,6 +8,7 @@ import pandas as pd
 
 from .battery import PASSING_ESS, SHORTEST_CHAIN, TRUSTED_ESS, Examination
 from .findings import Outcome, Subject, Verdict, tabulate
+from .probes import LOCATION, SHAPES, SPREAD
 
 # In the order of blame: a wrong model spoils the draws, and wrong draws spoil the predictions.
 PLACES: dict[Subject, str] = {
@@ -25,7 +26,10 @@ COARSEST = 0.05
 def failures(findings: pd.DataFrame) -> tuple[str, ...]:
     """The worst failed tests in words, one of each kind."""
     failed = findings[findings["failed"]]
-    worst = failed.drop_duplicates("reading").head(MOST_REASONS)
+    # A shape's reading presupposes the right location and spread.
+    misplaced = failed.loc[failed["test"].isin([LOCATION.test, SPREAD.test]), "quantity"]
+    knock_on = failed["test"].isin([probe.test for probe in SHAPES]) & failed["quantity"].isin(misplaced)
+    worst = failed[~knock_on].drop_duplicates("reading").head(MOST_REASONS)
     reasons = [
         f"{row['quantity']}: {row['reading']}{_amount(abs(row['error']), row['limit'], row['unit'])}."
         for row in worst.to_dict("records")

@@ -17,6 +17,10 @@ from .samplers import Sampler, run_sampler
 FALSE_ALARM = 1e-3
 # 160 MB of replicated observations, which serve only ArviZ's predictive plots.
 MOST_REPLICATED_VALUES = 20_000_000
+BY_QUADRATURE = (
+    "The exact answer is the model's own density, integrated by quadrature with an estimated error of "
+    "{:.0e} sd, so there is no separate check of the density."
+)
 
 
 def compare(
@@ -142,12 +146,22 @@ def _check(
         report = diagnose(samples, problem.gap)
         return [report], report.samples, []
     share = false_alarm if forecast is None else false_alarm / 2
-    density = check_density(posterior.model, posterior.reference, problem.log_evidence, posterior.rivals)
+    if getattr(posterior.reference, "method", None) == "quadrature":
+        reports, notes = [], [BY_QUADRATURE.format(posterior.reference.error)]
+    else:
+        reports = [
+            check_density(posterior.model, posterior.reference, problem.log_evidence, posterior.rivals)
+        ]
+        notes = []
     fit = check_draws(samples, posterior.reference, posterior.rivals, false_alarm=share, seed=seed)
     assert fit.samples is not None
     tree = fit.samples.copy()
     if (fit.findings["test"] == "support").any():
-        return [density, fit], tree, ["Predictions were not checked: some posterior draws are impossible."]
+        return (
+            [*reports, fit],
+            tree,
+            [*notes, "Predictions were not checked: some posterior draws are impossible."],
+        )
 
     # The sampler has used the seed itself, and the noise in predictions must be independent of its draws.
     for_new, for_replicates = np.random.default_rng(seed).spawn(2)
@@ -160,11 +174,11 @@ def _check(
     ):
         tree["posterior_predictive"] = sample_predictive(posterior.model, unknowns, seed=for_replicates)
     if forecast is None:
-        return [density, fit], tree, [f"Predictions were not checked. {problem.gap}"]
+        return [*reports, fit], tree, [*notes, f"Predictions were not checked. {problem.gap}"]
     tree["predictions"] = (
         sample_predictive(forecast.model, unknowns, seed=for_new) if predictions is None else predictions
     )
     ahead = check_draws(
         tree, forecast.reference, forecast.rivals, false_alarm=share, group="predictions", seed=seed + 1
     )
-    return [density, fit, ahead], tree, []
+    return [*reports, fit, ahead], tree, notes

@@ -64,7 +64,8 @@ def posterior_rivals(prior: Any, data: Mapping[str, Any]) -> dict[str, Any]:
     """The wrong posteriors that only the prior and the data can give, by their mistake."""
     rivals = {mistake: wrong.update(**data) for mistake, wrong in prior.misreadings().items()}
     if isinstance(prior, an.GaussianProcess):
-        untouched = prior.latent(X=prior.update(**data).X)
+        seen: Any = prior.update(**data)
+        untouched = prior.latent(X=seen.X)
     else:
         untouched, summary = prior, prior.summarize(**data)
         rivals["the data counted twice"] = prior.absorb(summary + summary)

@@ -62,6 +62,7 @@ def suite(
     >>> [(str(trial), trial.false_alarm) for trial in suite(["wishart", "funnel"])]
     [('wishart', 0.0005), ('funnel', 0.0005)]
     """
+    cases: list[Case]
     if names is None:
         cases = [case for case in CASES.values() if hard >= case.hard and discrete >= case.discrete]
     else:

@@ -38,7 +38,7 @@ def positive(**scales: ArrayLike) -> None:
     """Raise for a scale that PyMC would only turn into a density of minus infinity."""
     for name, value in scales.items():
         if not np.all(np.isfinite(value) & np.greater(value, 0)):
-            raise ValueError(f"{name} must be positive and finite, but is {value}")
+            raise ValueError(f"{name} must be positive and finite, but is {value!s}")
 
 
 @contextmanager

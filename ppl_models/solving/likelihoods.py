@@ -15,7 +15,7 @@ class Categorical:
     """A SciPy-like family for classes whose probabilities are the last axis of p."""
 
     @staticmethod
-    def _where(p: Array, test: Callable[[Array, Array], Any], k: Array) -> Array:
+    def _where(p: Array, test: np.ufunc, k: Array) -> Array:
         return np.sum(p * test(np.arange(p.shape[-1]), np.asarray(k)[..., None]), axis=-1)
 
     def pmf(self, k: Array, p: Array) -> Array:

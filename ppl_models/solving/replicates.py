@@ -30,19 +30,22 @@ class Replicates:
     ----------
     given
         The free variables, which the draws check takes from the posterior.
+    marginal
+        One variable by itself, elementwise. It is there only if ``tabulated``.
     """
 
-    def __init__(self, solution: "Solution", structure: Structure, new_data: Any) -> None:
+    def __init__(self, solution: "Solution", structure: Structure, new_data: Any, tabulated: bool) -> None:
         self._solution, self._structure, self._new_data = solution, structure, new_data
         self.given, self.labels = tuple(solution.shapes), solution.labels
+        if tabulated:
+            self.marginal = self._marginal
         for factor in structure.observed:
             if factor.kind not in (*FAMILIES, "MvNormal"):
                 raise NoReference(f"`{factor.name}` is {factor.kind}, which has no exact predictive here.")
             if factor.size == 0:
                 raise NoReference(f"`{factor.name}` has no rows to predict. Give some as new_data.")
 
-    def marginal(self, name: str) -> Distribution:
-        """One variable by itself, elementwise."""
+    def _marginal(self, name: str) -> Distribution:
         if name in self.given:
             return self._solution.marginal(name)
         return self._solution.predictive(name, self._new_data)

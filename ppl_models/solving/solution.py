@@ -36,6 +36,8 @@ class Solution(ABC):
     """
 
     method: str
+    # Whether a report can afford every prediction's marginal, which its tests do not need.
+    _predicts_quickly = True
 
     def __init__(self, structure: Structure, log_evidence: float | None) -> None:
         self.structure = structure
@@ -63,7 +65,7 @@ class Solution(ABC):
 
     def joint_predictive(self, new_data: NewData = None) -> Any:
         """New values of all observed variables together, as a reference."""
-        return Replicates(self, self._at(new_data), new_data)
+        return Replicates(self, self._at(new_data), new_data, self._predicts_quickly)
 
     @property
     def shapes(self) -> dict[str, tuple[int, ...]]:

@@ -120,8 +120,8 @@ class _NormalMixture(Tabulated):
         self.means = np.column_stack([part.mean() for part in parts])
         self.sds = np.column_stack([part.std() for part in parts])
 
-    def support(self) -> tuple[float, float]:
-        return -np.inf, np.inf
+    def support(self) -> tuple[Array, Array]:
+        return np.full(len(self.means), -np.inf), np.full(len(self.means), np.inf)
 
     def _moment(self, order: int) -> Array:
         mean = self.means @ self.weights

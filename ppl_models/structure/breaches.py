@@ -58,6 +58,19 @@ def _sharing(use: Use) -> str:
     return f" Then make the prior precision of {names(use.unscaled)} a known multiple of that precision."
 
 
+def _with_priors(nearest: str, parents: list[Factor]) -> str:
+    """What else it takes, unless the nearest likelihood meets Gaussian priors alone."""
+    others = [each for each in parents if each.kind not in ("Normal", "MvNormal", "Flat")]
+    if not others:
+        return ""
+    if not nearest.endswith("Normal"):
+        return f", with its conjugate prior for {names(others)}"
+    return (
+        f", and fix {names(others)} at known values. Or else keep Normal priors for its mean, with one Gamma "
+        "precision that scales both them and the data"
+    )
+
+
 def obstacle(factor: Factor, parents: list[Factor]) -> Breach:
     """A Potential, a constraining transform and the like."""
     involved = f" It involves {names(parents)}." if parents else ""
@@ -84,9 +97,8 @@ def no_pair(factor: Factor, parents: list[Factor]) -> Breach:
     if factor.is_free and factor.kind not in _NEAREST:
         remedy = f"Fix {names(parents)} at known values."
     else:
-        remedy = (
-            f"Make `{factor.name}` {_NEAREST.get(factor.kind, 'a plain Normal, Binomial, Poisson or Gamma')}."
-        )
+        nearest = _NEAREST.get(factor.kind, "a plain Normal, Binomial, Poisson or Gamma")
+        remedy = f"Make `{factor.name}` {nearest}{_with_priors(nearest, parents)}."
     return Breach(
         f"`{factor.name}` depends on {names(parents)}, and {_SPECIAL.get(factor.kind, plain)}.", remedy
     )

@@ -167,7 +167,7 @@ def test_a_shift_is_not_called_width():
 @pytest.mark.parametrize(("shift", "reading"), [(0.3, "too high"), (-0.3, "too low")])
 def test_the_direction_of_a_shift_does_not_depend_on_the_references_signs(shift, reading):
     class Mirrored:
-        sample, logpdf = LINE.sample, LINE.logpdf
+        sample, logpdf, labels = LINE.sample, LINE.logpdf, LINE.labels
 
         def standardize(self, rng=None, /, **draws):
             return {"w": -LINE.standardize(rng, **draws)["w"]}
@@ -260,3 +260,9 @@ def test_chains_that_are_trapped_apart_are_promised_no_cure_by_length():
     assert report.verdict == "inconclusive"
     assert "chains disagree" in report.outcomes[0].reasons[0]
     assert "would settle" not in report.outcomes[0].reasons[0]
+
+
+def test_a_wrong_spread_is_not_also_called_a_wrong_shape():
+    reasons = check_draws({"x": 0.55 * normal()}, {"x": stats.norm()}).outcomes[0].reasons
+    assert "too narrow" in reasons[0]
+    assert not any("tail" in reason or "shape" in reason for reason in reasons)

@@ -255,3 +255,29 @@ def test_what_cannot_be_vouched_for_is_refused(build, cause):
         build()
     with pytest.raises(ppl.NoReference, match=cause):
         ppl.solve(model)
+
+
+def test_a_marginal_is_a_reference_by_itself(disguised):
+    solution, exact, _ = disguised
+    tau = exact.sample(4000, rng=3)["tau"].reshape(4, 1000)
+    ppl.check_draws({"tau": tau}, {"tau": solution.marginal("tau")}).assert_passed()
+    assert ppl.check_draws({"tau": 1.1 * tau}, {"tau": solution.marginal("tau")}).verdict == "fail"
+
+
+def test_a_quantile_needs_only_two_rules(monkeypatch):
+    monkeypatch.setattr("ppl_models.solving.quadrature.rules._LEVELS", 2)
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("mu", 0, 3), pm.HalfNormal("sigma", 2), observed=np.tile(Y, 20))
+    marginal = ppl.solve(model).marginal("mu")
+    assert marginal.cdf(marginal.ppf([0.05, 0.95])) == pytest.approx([0.05, 0.95], abs=ACCURACY / 10)
+
+
+def test_a_report_makes_no_density_check_that_cannot_fail_and_survives_a_blank(monkeypatch):
+    with pm.Model() as model:
+        pm.Normal("y", pm.Normal("mu", 0, 3), pm.HalfNormal("sigma", 2), observed=Y)
+    draws = ppl.solve(model).to_datatree(seed=1)
+    monkeypatch.setattr("ppl_models.solving.quadrature.mixture._MOST_VALUES", 1)
+    report = ppl.compare(model, draws, seed=1)
+    assert (report.verdict, set(report.findings["check"])) == ("pass", {"posterior", "predictive"})
+    assert report.quantities.dropna()["quantity"].tolist() == ["sigma"]
+    assert "quadrature" in report.to_html()

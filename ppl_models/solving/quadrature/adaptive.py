@@ -49,7 +49,7 @@ def tabulate(density: LineDensity, edges: Array, centre: Array, tolerance: Array
     at_edges = np.full(edges.shape, -np.inf)
     at_edges[line, column] = density(line, edges[line, column], tolerance[line])
     line, column = np.nonzero(edges[:, 1:] > edges[:, :-1])
-    pair = (line[:, None], column[:, None] + [0, 1])
+    pair = (line[:, None], column[:, None] + np.arange(2))
     active = _fill(density, line, edges[pair], at_edges[pair], tolerance[line])
     finished = [active.take(line[:0])]
     while len(active.line):

@@ -22,12 +22,14 @@ from ...structure.powers import Base, powers
 
 _MOST_SCALES = 12
 
+type _Group = tuple[slice | np.ndarray, Array, Variable]
+
 
 class Whitened(NamedTuple):
-    """A log density, as ``log_peak - |residuals|² / 2`` with ``count`` residuals."""
+    """A log density, as ``log_peak - |residuals|² / 2`` with ``rows`` residuals."""
 
     residuals: Variable
-    count: int
+    rows: int
     log_peak: Variable
 
 
@@ -81,7 +83,7 @@ def _compress(factor: Factor, scalars: list[Factor]) -> list[Whitened]:
     return terms
 
 
-def _scale_groups(factor: Factor, scalars: list[Factor]) -> list[tuple[slice | np.ndarray, Array, Variable]]:
+def _scale_groups(factor: Factor, scalars: list[Factor]) -> list[_Group]:
     """Sets of rows whose sds are known numbers times one shared expression."""
     sd = spread(factor)
     if _size(sd) == 1:
@@ -90,7 +92,8 @@ def _scale_groups(factor: Factor, scalars: list[Factor]) -> list[tuple[slice | n
         return []
     known, *kinds = (field.ravel() for field in form.broadcast_to(factor.shape))
     elements = pt.concatenate([each.value.ravel() for each in scalars])
-    groups, left = [], np.ones(factor.size, dtype=bool)
+    groups: list[_Group] = []
+    left = np.ones(factor.size, dtype=bool)
     while left.any():
         exponent, element, base = kind = [field[left.argmax()] for field in kinds]
         rows = np.all([field == value for field, value in zip(kinds, kind, strict=True)], axis=0)
@@ -115,7 +118,8 @@ def _parts(mean: Variable, factor: Factor) -> tuple[list[_Part], Array | float] 
         return whole
     op, inputs = core(mean.owner), mean.owner.inputs
     if isinstance(op, ps.Add | ps.Sub):
-        parts, offset = [], 0.0
+        parts: list[_Part] = []
+        offset: Array | float = 0.0
         for position, each in enumerate(inputs):
             if (split := _parts(each, factor)) is None:
                 return None

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from analytic.belief import Array
+from analytic.belief import Array, Seed
 
 ACCURACY = 1e-4
 
@@ -74,6 +74,11 @@ class Tabulated(ABC):
         """The value with probability q above it."""
         return self._invert(1 - np.asarray(q, dtype=float), np.asarray(q, dtype=float))
 
+    def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Seed = None) -> Array:
+        """Random values, each element by itself."""
+        shape = np.shape(self.support()[0]) if size is None else size
+        return self.ppf(np.random.default_rng(random_state).random(shape))
+
     def median(self) -> Array:
         """The median."""
         return self.ppf(0.5)
@@ -82,7 +87,7 @@ class Tabulated(ABC):
         """The central interval with that probability."""
         tail = (1 - np.asarray(confidence, dtype=float)) / 2
         if not np.all((tail >= 0) & (tail <= 0.5)):
-            raise ValueError(f"confidence must be between 0 and 1, but is {confidence}")
+            raise ValueError(f"confidence must be between 0 and 1, but is {confidence!s}")
         return self.ppf(tail), self.isf(tail)
 
     def _invert(self, below: Array, above: Array) -> Array:

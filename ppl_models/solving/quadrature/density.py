@@ -51,7 +51,7 @@ class Density:
             elif not coupled:
                 plain.append(factor)
         outputs = [pt.add(*terms, _log_density(plain))]
-        rows, columns = sum(term.count for term in linear), self.gaussians.size
+        rows, columns = sum(term.rows for term in linear), self.gaussians.size
         if columns:
             if rows < columns:
                 raise self._unidentified(np.ones(columns, dtype=bool))
@@ -60,7 +60,7 @@ class Density:
                     f"Integrating out {columns:,} Gaussian elements against {rows:,} rows at every node of a "
                     "quadrature would take too long."
                 )
-            designs = [affine_form(term.residuals, gaussians, (term.count,))[0] for term in linear]
+            designs = [affine_form(term.residuals, gaussians, (term.rows,))[0] for term in linear]
             outputs += [*designs, *(term.residuals for term in linear)]
         self._program = Program(outputs, self.scalars.symbols, self.gaussians.symbols)
         self.origin = np.zeros(columns)

@@ -92,7 +92,8 @@ class Marginal(Tabulated):
         if not np.isfinite(shift):
             return shift, np.inf
         variance = np.sum(masses * (offsets - shift) ** 2)
-        return self.origin + shift, variance + self._beyond(0, 2, variance) + self._beyond(1, 2, variance)
+        variance += self._beyond(0, 2, variance) + self._beyond(1, 2, variance)
+        return float(self.origin + shift), float(variance)
 
     def _beyond(self, side: int, order: int, within: float) -> float:
         """What lies past the table on one side adds this much to a moment that is ``within`` so far."""

@@ -11,7 +11,7 @@ from scipy.optimize.elementwise import bracket_root, find_root
 
 from analytic.belief import Array
 
-from ..errors import NoReference
+from ..errors import Unsettled
 from .continuous import ACCURACY, Tabulated
 from .rules import Rule, Rules
 from .table import Index
@@ -54,9 +54,7 @@ class Mixture(Tabulated):
         for level, rule in enumerate(self.rules.up_to(_MOST_VALUES / max(prod(self.shape), 1))):
             if level == len(self._arguments):
                 if len(rule.weights) * prod(self.shape) > _MOST_VALUES:
-                    raise NoReference(
-                        f"`{self.name}` has too many elements to average at once. Ask for fewer."
-                    )
+                    raise Unsettled(f"`{self.name}` has too many elements to average at once. Ask for fewer.")
                 self._arguments.append(self.components(rule.points))
             yield rule, self._arguments[level]
 
@@ -120,7 +118,7 @@ class Mixture(Tabulated):
                 todo = todo[~((np.abs(answer[todo] - before) <= tolerance) | (answer[todo] == before))]
             if not todo.size:
                 return answer
-        raise NoReference(
+        raise Unsettled(
             f"Quadrature cannot vouch for the {what} of `{self.name}`: finer rules keep changing it."
         )
 
@@ -167,7 +165,7 @@ class Mixture(Tabulated):
 
             k = np.arange(len(todo))
             bracket = bracket_root(excess, -1.0, 1.0, factor=4.0, args=(k,), maxiter=200).bracket
-            precision = {"xatol": 0.2 if self.discrete else 1e-4 if not first.all() else 1e-3, "xrtol": 1e-12}
+            precision = {"xatol": 0.2 if self.discrete else 1e-5 if first.all() else 1e-4, "xrtol": 1e-12}
             x = start + step * find_root(excess, bracket, args=(k,), tolerances=precision).x
             if self.discrete:
                 return np.round(x), np.floor(ACCURACY * unit)

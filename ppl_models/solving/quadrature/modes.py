@@ -105,7 +105,7 @@ def _summits(
     values, size = target(cloud), len(centre)
     offsets = (cloud - centre) @ np.linalg.pinv(frame, rtol=0)
     if size == 1:
-        neighbours = np.clip(np.arange(len(cloud))[:, None] + [-1, 1], 0, len(cloud) - 1)
+        neighbours = np.clip(np.arange(len(cloud))[:, None] + np.array([-1, 1]), 0, len(cloud) - 1)
     else:
         neighbours = KDTree(np.arcsinh(offsets)).query(np.arcsinh(offsets), k=6 * size)[1][:, 1:]
     highest = np.isfinite(values) & (values >= values[neighbours].max(axis=1))

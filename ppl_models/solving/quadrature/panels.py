@@ -55,7 +55,7 @@ def log_average(values: Array) -> Array:
 
 def interpolate(values: Array, at: Array) -> Array:
     """Each row's polynomial at that row's positions in [-1, 1]."""
-    return chebyshev.chebval(at, (values @ TO_COEFFICIENTS).T[:, :, None], tensor=False)
+    return np.asarray(chebyshev.chebval(at, (values @ TO_COEFFICIENTS).T[:, :, None], tensor=False), float)
 
 
 def fine_rule(values: Array, start: Array, stop: Array) -> tuple[Array, Array]:

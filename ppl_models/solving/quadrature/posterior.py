@@ -40,6 +40,7 @@ class QuadratureSolution(Solution):
         self._density, self._joint = density, joint
         self._scalars, self._gaussians = density.scalars, density.gaussians
         self._rosenblatt, self._rules = Rosenblatt(joint), Rules(joint)
+        self._predicts_quickly = self._scalars.size < 3
         self._at_nodes: dict[int, Array] = {}
 
     def marginal(self, name: str) -> Distribution:

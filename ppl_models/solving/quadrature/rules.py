@@ -38,11 +38,11 @@ class Rules:
         self._made: list[Rule] = []
 
     def up_to(self, most_nodes: float) -> Iterator[Rule]:
-        """Those expected to have no more nodes than this."""
+        """The first two, and those expected to have no more nodes than this."""
         most_nodes = min(most_nodes, _MOST_NODES, self.joint.target.affordable / 4)
         growth = 1.6 ** len(self.joint.marginals)
         for level in count():
-            if level == _LEVELS or (level and growth * len(self._made[level - 1].weights) > most_nodes):
+            if level == _LEVELS or (level > 1 and growth * len(self._made[level - 1].weights) > most_nodes):
                 return
             if level == len(self._made):
                 self._made.append(self._make(level))
