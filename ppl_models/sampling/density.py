@@ -136,9 +136,15 @@ class LogDensity:
         moved._use(coordinates)
         return moved
 
+    def halt(self) -> None:
+        """Reject every point from now on, which ends a trajectory at its next step."""
+        self.table[0] = 1
+
     def _use(self, coordinates: Coordinates) -> None:
         dtypes = (np.float64, np.float64, np.int64, np.float64)
-        self._coordinates = [np.array(x, t, order="C") for x, t in zip(coordinates, dtypes, strict=True)]
+        self._coordinates = Coordinates(
+            *(np.array(x, t, order="C") for x, t in zip(coordinates, dtypes, strict=True))
+        )
         self.table = address_table(self._shapes, [*self._arrays, *self._coordinates])
         self._table_address = self.table.ctypes.data
 

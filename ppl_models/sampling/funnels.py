@@ -14,6 +14,7 @@ import pytensor
 import pytensor.tensor as pt
 from numpy.typing import ArrayLike
 from pytensor.graph import Variable
+from pytensor.graph.traversal import ancestors
 
 from .density import Changes, LogDensity
 from .interpreter import evaluate_draws
@@ -48,13 +49,32 @@ def centred(funnels: Sequence[Funnel]) -> Changes:
 def straightened(
     funnels: Sequence[Funnel], locations: Sequence[Location], density_with: Callable[[Changes], LogDensity]
 ) -> list[Location]:
-    """The same locations, found in the centred form, in the form that the best of them calls for."""
+    """The same locations, found in the centred form, in the form that the best of them calls for.
+
+    A hierarchy is straightened from the data upwards, since each level changes what holds the one above.
+    """
+    changes, pending, moved = centred(funnels), list(funnels), list(locations)
+    while pending:
+        above = set(ancestors([funnel.mean for funnel in pending]))
+        changes, moved = _straighten(
+            [f for f in pending if f.value not in above], changes, moved, density_with
+        )
+        pending = [funnel for funnel in pending if funnel.value in above]
+    return moved
+
+
+def _straighten(
+    funnels: Sequence[Funnel],
+    before: Changes,
+    locations: Sequence[Location],
+    density_with: Callable[[Changes], LogDensity],
+) -> tuple[Changes, list[Location]]:
     best = locations[0]
     block, points = best.block, np.array([location.point for location in locations])
     values = best.density.values(points)
     slopes, precisions = np.zeros((2, best.density.size))
     slopes[block], precisions[block] = best.slopes_and_curvatures()
-    changes, stretches = {}, np.ones_like(points)
+    changes, stretches = dict(before), np.ones_like(points)
     for funnel in funnels:
         z, positions = values[funnel.value], best.density.positions()[funnel.value]
         parts = [pt.broadcast_to(x, funnel.shape) for x in (funnel.mean, funnel.sd, funnel.multiplier)]
@@ -73,4 +93,4 @@ def straightened(
     ]
     # The shift by μ changes how the weights are correlated.
     moved[0].fit_weights()
-    return moved
+    return changes, moved

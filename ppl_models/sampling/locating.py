@@ -132,7 +132,7 @@ class Location:
 
     def _average(self, point: NDArray, offsets: NDArray) -> tuple[float, NDArray]:
         logps, gradients = zip(*map(self.density.logp_and_grad, point + offsets), strict=True)
-        return sum(logps) / len(offsets), sum(gradients) / len(offsets)
+        return sum(logps) / len(offsets), np.mean(gradients, axis=0)
 
     def _climb(self, others: NDArray, step: float) -> float:
         """Move the others uphill, and return the largest move.

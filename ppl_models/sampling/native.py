@@ -32,6 +32,8 @@ _VECTOR = types.CPointer(types.double)
 # The program sees centre + scale * z, with z[block] first mixed by a matrix. A result of 1 rejects the point.
 _LOG_DENSITY = """
 def log_density(size, z, gradient, logp, table):
+    if table[0]:
+        return 1
     size = np.int64(size)
     centre, scale, block, mixing = {coordinates}
     x = np.empty(size + len(block))
@@ -87,18 +89,18 @@ def compiled(program: Program) -> Any:
 
 
 def address_table(shapes: Sequence[tuple[int, ...]], arrays: Sequence[NDArray]) -> NDArray:
-    """Each free variable's offset in bytes and its shape, then each array's address and its shape."""
+    """A flag to reject all points, each variable's offset and shape, each array's address and shape."""
     offsets = 8 * np.cumsum([0, *(np.prod(shape, dtype=int) for shape in shapes)])
     rows = [(offset, *shape) for offset, shape in zip(offsets[:-1], shapes, strict=True)]
     rows += [(array.ctypes.data, *array.shape) for array in arrays]
-    return np.array([entry for row in rows for entry in row], np.int64)
+    return np.array([0, *(entry for row in rows for entry in row)], np.int64)
 
 
 @lru_cache(maxsize=KEPT_PROGRAMS)
 def compile_program(program: Program) -> Any:
     arguments, logp = program.graph()
     function, key = numba_funcify_and_cache_key(_with_gradient(arguments, program.n_free, logp))
-    slots = count()
+    slots = count(1)
 
     def view(dtype: str, ndim: int, base: str = "") -> str:
         address = f"pointer({base}table[{next(slots)}])"

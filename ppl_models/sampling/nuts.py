@@ -2,7 +2,7 @@
 
 import json
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,7 +79,10 @@ def run_nuts(density: LogDensity, settings: Settings, rng: np.random.Generator) 
                 except TimeoutError:
                     continue
         except KeyboardInterrupt:
-            sampler.cancel()
+            # Cancelling waits for each chain's draw, which may be a thousand gradients away.
+            density.halt()
+            with suppress(RuntimeError):
+                sampler.cancel()
             raise
     draws, statistics = ([pa.record_batch(chain) for chain in group] for group in trace)
     vectors = np.stack([_column(chain, "vector", tune) for chain in draws])

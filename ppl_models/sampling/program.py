@@ -172,7 +172,7 @@ class _Lifter:
 def _identity(op: Op) -> Hashable:
     # A symbolic op is equal only to one for the same shapes, although it rebuilds itself for others.
     if isinstance(op, SymbolicOp):
-        return type(op), tuple(getattr(op, name) for name in getattr(op, "__props__", ()))
+        return type(op), tuple(getattr(op, name) for name in getattr(op, "__props__", ()))  # type: ignore[return-value]
     return op
 
 

@@ -28,8 +28,8 @@ from .whitening import MAX_WEIGHTS, locate, whitened
 
 AS_WRITTEN = "NUTS on the model as written"
 CHECKED_POINTS = 3
-# Local scales bend the posterior sharply, and NUTS diverges there at its usual step size.
-LOCAL_SCALES_TARGET = 0.95
+# Local scales and bounded weights bend the posterior, and NUTS diverges there at its usual step size.
+BENT_TARGET = 0.95
 
 
 class Route(NamedTuple):
@@ -97,7 +97,7 @@ class _Rewrite:
         self.choices = [weights for weights in choices if 0 < sum(w.size for w in weights) <= MAX_WEIGHTS]
         self.spreads = unknown_spreads(self.structure, self.weights if self.choices else [])
         local = any(has_local_scales(scale) for _, *scales in self.spreads.values() for scale in scales)
-        self.target_accept = LOCAL_SCALES_TARGET if local else None
+        self.target_accept = BENT_TARGET if local or bounded else None
 
     def build(self, compressed: Sequence[Regression]) -> tuple[LogDensity, list[str], list[Variable]]:
         """The new density, what was changed, and the model's own terms."""

@@ -139,6 +139,15 @@ def test_data_changed_in_place_are_seen():
     assert_is_pymcs_density(model)
 
 
+@pytest.mark.filterwarnings("ignore:Numba will use object mode", "ignore:SplineWrapper should implement")
+def test_an_interpolated_prior_is_never_stale():
+    grid = np.linspace(-3, 3, 20)
+    for centre in (-1.0, 0.8):
+        with pm.Model() as model:
+            pm.Interpolated("x", grid, stats.norm(centre).pdf(grid))
+        assert_is_pymcs_density(model)
+
+
 class Scale(Op):
     """A user's op, which stays equal to itself when its factor changes."""
 

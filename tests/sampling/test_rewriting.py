@@ -3,6 +3,7 @@
 import numpy as np
 import pymc as pm
 import pytest
+from scipy import stats
 
 import analytic as an
 import ppl_models as ppl
@@ -106,6 +107,32 @@ def test_groups_of_very_different_sizes_match_quadrature(centred):
     draws = ppl.sample(model, seed=1)
     assert "verified" in route(draws)
     assert ppl.check_draws(draws, ppl.solve(model)).verdict == "pass"
+
+
+def test_slopes_with_bounded_priors_are_whitened_too():
+    X, y = np.column_stack([YEAR**0, YEAR]), 0.1 * YEAR + np.random.default_rng(0).normal(size=100)
+    with pm.Model() as model:
+        pm.Normal("y", X @ pm.Uniform("w", -500, 900, shape=2), 1, observed=y)
+    draws = ppl.sample(model, seed=1)
+    exact = an.LinearRegression(precision=0, noise_precision=1).update(X=X, y=y)
+    assert ppl.check_draws(draws, exact).verdict == "pass"
+    assert draws["sample_stats"]["n_steps"].mean() < 10
+
+
+def test_nested_funnels_keep_their_distribution():
+    with pm.Model() as model:
+        top = pm.Normal("top", 1.5, pm.LogNormal("s", 0, 1.5), shape=2)
+        pm.Normal("bottom", top[[0, 0, 1]], pm.LogNormal("t", -1, 1.5))
+    posterior = ppl.sample(model, seed=1)["posterior"]
+    s, t, top, bottom = (posterior[name].to_numpy() for name in ("s", "t", "top", "bottom"))
+    scores = {
+        "s": np.log(s) / 1.5,
+        "t": (np.log(t) + 1) / 1.5,
+        "top": (top - 1.5) / s[..., None],
+        "bottom": (bottom - top[..., [0, 0, 1]]) / t[..., None],
+    }
+    normals = {name: stats.norm(np.zeros(z.shape[2:])) for name, z in scores.items()}
+    assert ppl.check_draws(scores, normals).verdict == "pass"
 
 
 def test_a_wrong_summary_is_caught_and_left_out(monkeypatch):

@@ -142,6 +142,13 @@ def test_ctrl_c_stops_a_run_and_returns_nothing(model, draws, discrete):
     assert time.process_time() - spent < 0.2, "the chains are still running"
 
 
+def test_a_halted_density_rejects_every_point(model):
+    density, other = ppl.log_density(model), ppl.log_density(model)
+    density.halt()
+    assert density.logp_and_grad(density.initial_point)[0] == -np.inf
+    assert np.isfinite(other.logp_and_grad(other.initial_point)[0])
+
+
 def test_only_a_long_run_in_a_terminal_shows_progress(model, monkeypatch, capsys):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setattr(nuts, "QUIET_SECONDS", np.inf)
@@ -183,5 +190,9 @@ def test_a_model_that_cannot_be_sampled_says_why(rewrite):
         pm.Normal("y", pm.Normal("a", shape=2)[pm.Data("group", [0, 2])], observed=[1.0, 2.0])
     with pytest.raises(ValueError, match="index out of range"):
         ppl.sample(out_of_range, rewrite=rewrite)
+    with pm.Model() as noisy:
+        pm.Normal("y", pm.Normal("x"), observed=pm.Minibatch(Y, batch_size=2), total_size=4)
+    with pytest.raises(ValueError, match="Minibatch"):
+        ppl.sample(noisy, rewrite=rewrite)
     with pytest.raises(ValueError, match="no free variables"):
         ppl.sample(pm.Model(), rewrite=rewrite)
