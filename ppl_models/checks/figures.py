@@ -102,7 +102,7 @@ def _panels(outcome: Outcome) -> list[Panel]:
     ess = outcome.ess or values.shape[1]
     panels.append(partial(agreement.plot_ecdf_difference, names=labels, probabilities=probabilities, ess=ess))
     smooth = [one for one in worst if np.any(finite[one] % 1)]
-    return panels + _pair_panel(run, reference, np.sort(smooth), names, values, rng)
+    return panels + _pair_panel(run, reference, np.array(smooth), names, values, rng)
 
 
 class _Element:
@@ -147,7 +147,7 @@ def _pair_panel(
     values: Array,
     rng: np.random.Generator,
 ) -> list[Panel]:
-    """The most correlated pair that is not one number twice, as in a symmetric matrix."""
+    """The worst quantity and the one most correlated with it, short of its twin in a symmetric matrix."""
 
     def exact_draws(chosen: Array) -> Array:
         draws = reference.sample(CONTOUR_BATCH, rng)
@@ -161,7 +161,8 @@ def _pair_panel(
     strength[(strength > 1 - 1e-9) | ~np.outer(moves, moves)] = -1
     if strength.max() < 0:
         return []
-    pair = np.sort(np.unravel_index(np.argmax(strength), strength.shape))
+    first = np.argmax(strength.max(axis=1) >= 0)
+    pair = np.array(sorted([first, np.argmax(strength[first])], key=lambda one: candidates[one]))
     chosen, trial = candidates[pair], trial[pair]
 
     # The grid is sheared along the pair's trend, so that it resolves even a correlation of 0.999.

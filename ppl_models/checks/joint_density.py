@@ -1,5 +1,7 @@
 """A PyMC model's joint log density at many points, evaluated by NumPy so that nothing is compiled."""
 
+from contextlib import redirect_stderr
+from io import StringIO
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from pytensor.tensor.elemwise import DimShuffle, Elemwise
 from pytensor.tensor.math import Sum
 from pytensor.tensor.shape import SpecifyShape
 
+from .conditioning import magnification, value_of
 from .points import jitter
 from .reference import Array, Draws
 
@@ -35,15 +38,16 @@ class JointDensity:
     def __init__(self, model: pm.Model, stabilize: bool = False) -> None:
         values = {rv: pt.tensor(rv.name, dtype=rv.dtype, shape=rv.type.shape) for rv in model.free_RVs}
         terms = _terms(model, values)
+        sizes = [_size(term).sum() for term in terms]
+        for index, rv in enumerate(model.basic_RVs):
+            sizes[index] *= magnification(rv, model)
         outputs = [
             pt.add(0.0, *(term.sum(dtype="float64") for term in terms)),
-            pt.add(0.0, *map(_total_size, terms)),
+            pt.add(0.0, *sizes),
         ]
         self.epsilon = np.finfo("float32" if any(map(_is_single, ancestors(terms))) else "float64").eps
         leaves = [leaf for leaf in graph_inputs(outputs) if isinstance(leaf, Constant | SharedVariable)]
-        held = {
-            leaf: leaf.data if isinstance(leaf, Constant) else leaf.get_value(borrow=True) for leaf in leaves
-        }
+        held = {leaf: value_of(leaf) for leaf in leaves}
         # Data become inputs, so that the rounding estimate can move them by their last digit.
         self.data = {leaf.type(): array for leaf, array in held.items() if _is_rounded(array)}
         rounded = [leaf for leaf, array in held.items() if _is_rounded(array)]
@@ -104,7 +108,10 @@ def _terms(model: pm.Model, values: dict[Any, Any]) -> list[Any]:
         if (transform := model.rvs_to_transforms[rv]) is not None
     ]
     others = replace_rvs_by_values([*model.potentials, *fences], rvs_to_values=all_values)
-    terms = [*conditional_logp(all_values).values(), *others]
+    # PyTensor's rewrite of ``tau=tau / array`` prints tracebacks, and then changes nothing.
+    with pytensor.config.change_flags(on_opt_error="ignore"), redirect_stderr(StringIO()):
+        densities = conditional_logp(all_values)
+    terms = [*(densities[all_values[rv]] for rv in model.basic_RVs), *others]
     graph = FunctionGraph(
         outputs=[pt.as_tensor(term, allow_xtensor_conversion=True) for term in terms], copy_inputs=False
     )
@@ -125,7 +132,3 @@ def _size(term: Any) -> Any:
     if isinstance(scalar_op, ps.Switch):
         return pt.switch(inputs[0], _size(inputs[1]), _size(inputs[2]))
     return abs(term.astype("float64"))
-
-
-def _total_size(term: Any) -> Any:
-    return _size(term).sum()

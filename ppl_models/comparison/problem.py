@@ -67,7 +67,8 @@ def posterior_rivals(prior: Any, data: Mapping[str, Any]) -> dict[str, Any]:
         seen: Any = prior.update(**data)
         untouched = prior.latent(X=seen.X)
     else:
-        untouched, summary = prior, prior.summarize(**data)
+        summary = prior.summarize(**data)
+        untouched = prior.with_columns(prior.absorb(summary).n_columns) if "X" in data else prior
         rivals["the data counted twice"] = prior.absorb(summary + summary)
     if prior.is_proper:
         rivals["the prior returned, as if there were no data"] = untouched

@@ -96,15 +96,25 @@ def _columns(expression: TensorVariable, variable: Factor, shape: tuple[int, ...
     return broadcast(columns, (variable.size, *shape)).reshape((variable.size, rows))
 
 
+def _is_identity(columns: Variable) -> bool:
+    """Whether a batch of one-column matrices holds the unit vectors in order."""
+    size = columns.type.shape[0]
+    if size is None or columns.type.shape != (size, size, 1) or symbols_in([columns]):
+        return False
+    return np.array_equal(evaluate([columns])[0][..., 0], np.eye(size))
+
+
 def _images(node: Apply, varying: dict[int, Variable]) -> list[Variable]:
     """Where a node's linear part sends a batch of values for each of its varying inputs."""
     op = core(node)
-    # Two short cuts for the nodes that hold a long design: no adding of zeros, and one matrix product.
+    # Short cuts for the nodes that hold a long design: no adding of zeros, and one product at most.
     if isinstance(op, Add | Sub) and len(varying) == 1:
         [(position, image)] = varying.items()
         if shape_of(node.inputs[position]) == shape_of(node.outputs[0]) is not None:
             return [-image if isinstance(op, Sub) and position == 1 else image]
     if isinstance(op, Dot) and 1 in varying and node.outputs[0].ndim == 2:
+        if _is_identity(varying[1]):
+            return [pt.expand_dims(node.inputs[0].T, 2)]
         return [pt.tensordot(varying[1], node.inputs[0], axes=(1, 1)).mT]
     inputs = list(node.inputs)
     for i in linear_inputs(node, list(varying)):

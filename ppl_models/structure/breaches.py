@@ -141,11 +141,13 @@ def wrong_prior(use: Use, misfits: list[Factor]) -> Breach:
         )
     priors = listing([f"`{each.name}` has {a_kind(each)} prior" for each in misfits])
     family = use.slot.roles[0].value
+    varies = use.slot.natural not in ("mean", "precision") and any(each.kind == "Normal" for each in misfits)
+    loss = " It then cannot follow a continuous input, only differ by group." * varies
     return Breach(
         f"{use}, and {priors}. As a function of the {use.slot.natural}, the density of `{use.factor.name}` "
         f"has the shape of a {family}, and only a {family} prior keeps that shape when the two are "
         "multiplied.",
-        f"In place of the prior on {names(misfits)}, use {use.slot.remedy}.{_sharing(use)}",
+        f"In place of the prior on {names(misfits)}, use {use.slot.remedy}.{_sharing(use)}{loss}",
     )
 
 
@@ -163,7 +165,11 @@ def wrong_form(use: Use) -> Breach:
 def wrong_power(use: Use, variable: Factor, link: float) -> Breach:
     """A Gamma or inverse-Gamma prior on the wrong power of the scale."""
     natural = use.slot.natural
-    known = {1.0: "precision", -1.0: "variance", -2.0: "sd"} if natural == "precision" else {1.0: natural}
+    known = (
+        {1.0: "precision", -1.0: "variance", -2.0: "sd"}
+        if natural == "precision"
+        else {1.0: natural, -1.0: f"reciprocal of the {natural}"}
+    )
     what = f"the {known[link]}" if link in known else f"the {natural} to the power {1 / link:.4g}"
     return Breach(
         f"{use}, so the {variable.kind} prior of `{variable.name}` is on {what}, which is not conjugate. "

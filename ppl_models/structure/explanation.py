@@ -43,8 +43,8 @@ class Explanation:
     def __repr__(self) -> str:
         lines = [f"This model is {'' if self.conjugate else 'not '}conjugate.", *map(_bullet, self.reasons)]
         if not self.conjugate:
-            given = listing([f"`{name}`" for name in self.conditionally_conjugate]) or "none"
-            lines += [_wrap(f"Conjugate when the other unknowns are held fixed: {given}.", "")]
+            if given := listing([f"`{name}`" for name in self.conditionally_conjugate]):
+                lines += [_wrap(f"Conjugate when the other unknowns are held fixed: {given}.", "")]
             lines += ["The nearest conjugate model:", *map(_bullet, self.nearest)]
         return "\n".join(lines)
 

@@ -43,7 +43,9 @@ _COVARIANCE = Slot(
     "a Wishart prior on the precision matrix (`tau=`), or a known matrix times a Gamma precision",
     -1.0,
 )
-_SCALE = Slot("scale (1/rate)", (Role.GAMMA,), "rate", _RATE, -1.0)
+_SCALE = Slot(
+    "scale (1/rate)", (Role.GAMMA,), "rate", f"{_RATE}, or an InverseGamma prior on the scale", -1.0
+)
 _CHANCE = Slot("probability", (Role.BETA,), "probability", "a Beta prior on the probability itself")
 _SHARES = Slot(
     "probabilities", (Role.DIRICHLET, Role.BETA), "probabilities", "a Dirichlet prior on the probabilities"

@@ -191,3 +191,22 @@ def test_memory_is_bounded_with_many_rows():
     tracemalloc.stop()
     assert verdict == "pass"
     assert peak < 40 * y.nbytes
+
+
+@pytest.mark.parametrize("condition", [1e4, 1e6, 1e7, 1e8])
+def test_an_ill_conditioned_prior_precision_raises_no_alarm_and_hides_no_fault(condition):
+    rng = np.random.default_rng(0)
+    turn, X, y = np.linalg.qr(rng.normal(size=(4, 4)))[0], rng.normal(size=(10, 4)), rng.normal(size=10)
+    root = turn * np.geomspace(1, condition, 4) ** 0.5
+    with pm.Model() as model:
+        pm.Normal("y", X @ pm.MvNormal("w", np.zeros(4), tau=root @ root.T), 0.5, observed=y)
+    for factor, verdict in ((1, "pass"), (1.01, "fail")):
+        prior = an.LinearRegression(precision=factor * root @ root.T, noise_precision=4)
+        assert check_density(model, prior.update(X=X, y=y), prior.log_evidence(X=X, y=y)).verdict == verdict
+
+
+def test_a_precision_for_each_row_logs_nothing(caplog, capfd):
+    with pm.Model() as model:
+        pm.Normal("y", 0, tau=pm.Gamma("tau", 2, 3) / np.array([1.0, 4]), observed=[1.0, 4])
+    check_density(model, {"tau": stats.gamma(3, scale=1 / 5.5)}).assert_passed()
+    assert (caplog.text, *capfd.readouterr()) == ("", "", "")

@@ -192,3 +192,12 @@ def test_a_singular_kernel_matrix_is_refused_with_the_remedy():
     prior = an.GaussianProcess(kernel=an.kernels.RBF(length=2), noise_precision=3)
     with pytest.raises(ValueError, match="Nugget"):
         ppl.compare(prior, X=[[0], [0], [1]], y=[1, 2, 3])
+
+
+@pytest.mark.parametrize("name", [name for name, case in ppl.CASES.items() if case.conjugate])
+def test_wrong_draws_fail_and_every_rival_can_be_tried(name):
+    case = ppl.CASES[name]
+    data = case.prior.validate(**case.data)
+    wrong = case.reference().update(**data) if name != "gaussian-process" else case.prior.latent(X=data["X"])
+    [trial] = ppl.suite(name)
+    assert trial.check_draws(chains_of(wrong)).verdict == "fail"
