@@ -110,6 +110,8 @@ def compare(
 def _problem(subject: Any, data: dict[str, Any], new_data: Mapping[str, Any] | None) -> Problem:
     import pymc as pm
 
+    if isinstance(subject, Problem):
+        return subject
     if isinstance(subject, an.Belief):
         return from_belief(type(subject).__name__, subject, data, new_data)
     if not isinstance(subject, Case | pm.Model):

@@ -111,15 +111,12 @@ def _sample_student_t(
     design: Design, arguments: dict[str, Any], draws: int, seed: int | None
 ) -> tuple[StudentNoise, Any]:
     from ppl_models.comparison import compare
+    from ppl_models.comparison.problem import from_model
     from ppl_models.extensions import student_t_regression
-    from ppl_models.solving import NoReference, solve
 
-    model = student_t_regression(X=design.X, y=design.y, **arguments)
-    try:
-        exact = solve(model)
-    except NoReference:
-        exact = None
-    report: Any = compare(model, rewrite=True, draws=draws, seed=seed)
+    problem = from_model("", student_t_regression(X=design.X, y=design.y, **arguments), new_data=None)
+    exact = problem.posterior.reference
+    report: Any = compare(problem, rewrite=True, draws=draws, seed=seed)
     posterior = report.samples["posterior"]
     w = posterior["w"].to_numpy().reshape(-1, design.X.shape[1])
     return StudentNoise(arguments["nu"], w, posterior["sigma"].to_numpy().ravel(), exact), report
