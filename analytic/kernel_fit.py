@@ -6,7 +6,7 @@ from scipy.linalg import blas, lapack
 from . import validation
 from .belief import Array
 from .kernel_algebra import Kernel
-from .triangular import solve
+from .triangular import solve, triangularize
 
 MAX_ROWS = 15_000
 _BLOCK_VALUES = 2**17
@@ -35,7 +35,7 @@ class KernelFit:
         whitened = self._whiten(np.column_stack([kernel.basis(X), y]))
         self.basis = whitened[:, :-1]
         size = self.basis.shape[1]
-        triangle = np.linalg.qr(np.vstack([whitened, np.eye(size, size + 1)]), mode="r")
+        triangle = triangularize(np.vstack([whitened, np.eye(size, size + 1)]))
         self.weight_root = triangle[:size, :size]
         self.weights = solve(self.weight_root, triangle[:size, size])
         self.residual = whitened[:, -1] - self.basis @ self.weights
@@ -81,8 +81,10 @@ class KernelFit:
     def _project(self, X: Array) -> tuple[Array, Array, Array]:
         """The mean, and the factors of the variance that the data explain and that the weights add."""
         explained, basis = self._whiten(self.kernel.rest(self.X, X)), self.kernel.basis(X)
-        trend = solve(self.weight_root, basis.T - self.basis.T @ explained, transposed=True)
-        return self.residual @ explained + basis @ self.weights, explained, trend
+        # NumPy and SciPy each bring a BLAS, and taking turns between their threads halves the speed.
+        seen = blas.dgemm(1, explained.T, np.column_stack([self.basis, self.residual]))
+        trend = solve(self.weight_root, (basis - seen[:, :-1]).T, transposed=True)
+        return seen[:, -1] + np.einsum("ij,j->i", basis, self.weights), explained, trend
 
     def _whiten(self, columns: Array) -> Array:
         """L⁻¹ times the columns, in place: transposed, they are in the order that BLAS wants."""

@@ -1,5 +1,6 @@
 """Is the sampler right? Test its draws against an exact answer."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -147,7 +148,8 @@ def diagnose(samples: Samples, reason: str) -> Report:
     run = read_run(variables, small)
     quantities, divergences = tabulate_quantities(run, None), count_divergences(samples)
     ess, _, frozen = _movement(run, quantities)
-    reasons = [line for line in reason.splitlines() if line]
+    # Each paragraph and each bullet becomes one sentence of the report, which wraps it again.
+    reasons = [" ".join(part.split()) for part in re.split(r"\n(?=\S)", reason) if part.strip()]
     reasons += obstacles(ess, quantities["r_hat"].max(), run.size[1], divergences, frozen)
     reasons += [
         f"{name} has NaN or infinite draws." for name in small if not np.isfinite(run.draws[name]).all()

@@ -67,7 +67,8 @@ def obstacles(
         shortfall = (
             f"Chains of {length} draws are too short to show how they mix (the shape is chain, draw)"
             if length < SHORTEST_CHAIN
-            else f"The effective sample size is {floor(ess)}, and a pass needs {PASSING_ESS}"
+            else f"The slowest mean or spread has an effective sample size of {floor(ess)}, and a pass needs "
+            f"{PASSING_ESS}"
         )
         remedy = (
             f"The chains disagree (R-hat {r_hat:.2f}), so do not use these draws. It would take at least "
@@ -163,6 +164,8 @@ def headline(outcomes: Sequence[Outcome]) -> str:
     verdicts = {outcome.subject: outcome.verdict for outcome in outcomes}
     culprit = blamed(outcomes)
     if culprit is None:
+        if any(one.run is not None and one.reference is None for one in outcomes):
+            return "There is no exact answer to check these draws against."
         if overall(outcomes) == "inconclusive":
             return "No fault was shown, but this run could have missed one."
         nouns = {

@@ -130,7 +130,7 @@ def _wrap(text: str, marker: str) -> str:
         text,
         100,
         initial_indent=marker,
-        subsequent_indent=" " * len(marker),
+        subsequent_indent="  ",
         break_long_words=False,
         break_on_hyphens=False,
     )

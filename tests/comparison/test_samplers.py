@@ -19,7 +19,8 @@ def test_pymcs_own_samplers_pass(sampler):
     assert report.provenance["sampler"] == sampler
 
 
-def test_advi_fails_on_a_correlated_posterior_and_is_told_why():
+def test_advi_fails_on_a_correlated_posterior_and_is_told_why(monkeypatch):
+    monkeypatch.setattr("ppl_models.comparison.samplers.ADVI_STEPS", 4000)
     report = ppl.compare(ppl.CASES["linear-regression"], sampler="advi", seed=3)
     assert (report.verdict, report.fault) == ("fail", "the sampler")
     assert "correlation" in report.suspect

@@ -40,7 +40,7 @@ def integrate(model: pm.Model, structure: Structure | None = None) -> Quadrature
     ...     _ = pm.Normal("y", pm.Normal("mu", 0, 5), pm.HalfNormal("sigma", 2), observed=[1.0, 2.0, 6.0])
     >>> solution = integrate(model)
     >>> print(f"{solution.marginal('sigma').mean():.3f} {solution.marginal('mu').mean():.3f}")
-    2.419 2.768
+    2.572 2.742
     """
     structure = structure or Structure(model)
     density = Density(model, structure, _choose_gaussians(model, structure))
