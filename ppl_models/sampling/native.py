@@ -22,6 +22,7 @@ from pytensor.graph import FunctionGraph, Variable, rewrite_graph
 from pytensor.link.numba.cache import compile_numba_function_src
 from pytensor.link.numba.dispatch.basic import numba_funcify_and_cache_key
 
+from .logistic import shorter_logistic
 from .program import Argument, Call, Program
 
 KEPT_PROGRAMS = 64
@@ -124,6 +125,7 @@ def keep_draw() -> Any:
 def _with_gradient(arguments: list[Variable], n_free: int, logp: Variable) -> FunctionGraph:
     # Stable forms must be in place before differentiation, which would hide their patterns.
     logp = rewrite_graph(logp, include=["canonicalize", "stabilize"])
+    logp = rewrite_graph(logp, include=[], custom_rewrite=shorter_logistic)
     slopes = pt.grad(logp, arguments[:n_free], disconnected_inputs="ignore")
     graph = FunctionGraph(arguments, [logp, pt.concatenate([slope.ravel() for slope in slopes])])
     add_supervisor_to_fgraph(graph, [pytensor.In(argument) for argument in graph.inputs])

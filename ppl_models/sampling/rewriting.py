@@ -88,7 +88,7 @@ def _agrees(model: pm.Model, density: LogDensity, terms: Sequence[Variable]) -> 
 class _Rewrite:
     def __init__(self, model: pm.Model, start: Sequence[NDArray]) -> None:
         self.model, self.start = model, start
-        self.structure = Structure(model)
+        self.structure = Structure(model, copy_data=False)
         self.regressions = list(regressions(self.structure))
         self.weights, self.nonlinear = find_weights(model, self.structure)
         bounded = bounded_weights(model, self.structure, self.weights)

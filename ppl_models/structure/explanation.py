@@ -72,7 +72,7 @@ def explain(model: pm.Model) -> Explanation:
     >>> explanation.reasons[0].split(", which")[0]
     'The sd of `y` is `sqrt(variance)`, so the Gamma prior of `variance` is on the variance'
     """
-    return describe(Conjugacy(Structure(model)))
+    return describe(Conjugacy(Structure(model, copy_data=False)))
 
 
 def describe(conjugacy: Conjugacy) -> Explanation:

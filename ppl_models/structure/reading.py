@@ -26,6 +26,8 @@ from .obstacles import constraint, has_stray_draw
 class Structure:
     """A snapshot of a model as factors. Later changes to the model or its data do not reach it.
 
+    One that is used at once and not kept can save time with ``copy_data=False``.
+
     Attributes
     ----------
     factors
@@ -42,7 +44,7 @@ class Structure:
     ([mu ~ Normal], [y ~ Normal], array([0.5]))
     """
 
-    def __init__(self, model: pm.Model) -> None:
+    def __init__(self, model: pm.Model, copy_data: bool = True) -> None:
         if not isinstance(model, pm.Model):
             raise ValueError(f"model must be a pymc.Model, but is a {type(model).__name__}")
         self.dims = {name: tuple(dims) for name, dims in model.named_vars_to_dims.items()}
@@ -58,13 +60,15 @@ class Structure:
         outputs = [*model.named_vars.values(), *self._observations.values(), *self._lengths.values()]
         roots = list(graph_inputs(outputs))
         self._known = {
-            root: as_constant(root, root.get_value(), root.name)
+            root: as_constant(root, root.get_value(borrow=not copy_data), root.name)
             for root in roots
             if isinstance(root, SharedVariable) and not isinstance(root.type, RandomType)
         }
         # A constant may share its memory with the array that it was made from.
         self._known |= {
-            root: constant(root.data.copy(), root.name) for root in roots if type(root) is TensorConstant
+            root: constant(root.data.copy() if copy_data else root.data, root.name)
+            for root in roots
+            if type(root) is TensorConstant
         }
         self._read(original=None)
 
