@@ -31,6 +31,16 @@ def robust_line(rows: int) -> pm.Model:
     return model
 
 
+def varying_intercepts(groups: int) -> pm.Model:
+    rng = np.random.default_rng(0)
+    group, x = rng.integers(groups, size=10 * groups), rng.normal(size=10 * groups)
+    with pm.Model() as model:
+        a = pm.Normal("a", pm.Normal("mu", 0, 3), pm.HalfNormal("spread", 2), shape=groups)
+        y = rng.normal(rng.normal(size=groups)[group] + x)
+        pm.Normal("y", a[group] + pm.Normal("b", 0, 3) * x, pm.HalfNormal("sigma", 2), observed=y)
+    return model
+
+
 def measure(name: str, model: pm.Model, repeats: int, draws: int) -> list[str]:
     """The best of two runs has a warm compile cache. The large models are sampled once, as that is slow."""
     explained = best_time(lambda: ppl.explain(model))
@@ -50,6 +60,7 @@ def main() -> None:
         ("conjugate, 100 x 3", lambda: regression(100, 3, conjugate=True), 2),
         ("unknown sigma, 100 x 3", lambda: regression(100, 3, conjugate=False), 2),
         ("three scalars, Student t line, 50 rows", lambda: robust_line(50), 2),
+        ("two scalars, 300 groups, 3,000 rows", lambda: varying_intercepts(300), 2),
         ("conjugate, 100,000 x 20", lambda: regression(100_000, 20, conjugate=True), 1),
         ("unknown sigma, 100,000 x 20", lambda: regression(100_000, 20, conjugate=False), 1),
     ]

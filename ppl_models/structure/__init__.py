@@ -1,6 +1,6 @@
 """Read a PyMC model's graph: what is affine, and what is conjugate. Nothing here compiles."""
 
-from .affine import affine_arrays, affine_form, is_affine
+from .affine import affine_arrays, affine_form, affine_images, is_affine
 from .evaluation import evaluate, evaluate_batch
 from .explanation import Explanation, explain
 from .factors import Factor, symbols_in
@@ -15,6 +15,7 @@ __all__ = [
     "Structure",
     "affine_arrays",
     "affine_form",
+    "affine_images",
     "conditionally_gaussian",
     "evaluate",
     "evaluate_batch",

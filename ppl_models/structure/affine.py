@@ -43,9 +43,18 @@ def affine_form(
     flattened, so A is (N, D) and b is (N,). Both are expressions in the symbols of the other variables.
     A comes from the graph with its constant terms removed, so a large offset costs it no digits.
     """
-    blocks = [_columns(expression, variable, shape) for variable in variables]
+    blocks = [_columns(expression, variable, shape, np.eye(variable.size)) for variable in variables]
     offset = _offset(expression, variables, shape)
     return (pt.concatenate(blocks).T if blocks else pt.zeros((int(np.prod(shape)), 0))), offset
+
+
+def affine_images(
+    expression: TensorVariable, variables: Sequence[Factor], shape: tuple[int, ...], directions: Array
+) -> TensorVariable:
+    """The design of `affine_form` times each row of ``directions``, as columns, without forming it."""
+    parts = np.split(directions, np.cumsum([variable.size for variable in variables])[:-1], axis=1)
+    images = [_columns(expression, each, shape, part) for each, part in zip(variables, parts, strict=True)]
+    return sum(images[1:], images[0]).T
 
 
 def affine_arrays(
@@ -83,17 +92,19 @@ def _offset(expression: TensorVariable, variables: Sequence[Factor], shape: tupl
     return broadcast(at_zero, shape).ravel()
 
 
-def _columns(expression: TensorVariable, variable: Factor, shape: tuple[int, ...]) -> Variable:
-    """The design's columns for one variable, as rows."""
-    rows = int(np.prod(shape))
-    images = {variable.value: constant(np.eye(variable.size).reshape(variable.size, *variable.shape))}
+def _columns(
+    expression: TensorVariable, variable: Factor, shape: tuple[int, ...], directions: Array
+) -> Variable:
+    """Where the design sends each of some values of one variable, as rows."""
+    rows, count = int(np.prod(shape)), len(directions)
+    images = {variable.value: constant(directions.reshape(count, *variable.shape))}
     for node in toposort([expression]):
         if varying := {i: images[each] for i, each in enumerate(node.inputs) if each in images}:
             images.update(zip(node.outputs, _images(node, varying), strict=True))
     if expression not in images:
-        return constant(np.broadcast_to(0.0, (variable.size, rows)))
+        return constant(np.broadcast_to(0.0, (count, rows)))
     columns = pt.expand_dims(images[expression], tuple(range(1, 1 + len(shape) - expression.ndim)))
-    return broadcast(columns, (variable.size, *shape)).reshape((variable.size, rows))
+    return broadcast(columns, (count, *shape)).reshape((count, rows))
 
 
 def _is_identity(columns: Variable) -> bool:

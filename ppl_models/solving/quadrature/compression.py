@@ -13,14 +13,17 @@ from pytensor.graph.traversal import toposort
 
 from analytic.belief import Array
 from analytic.summaries import summarize_regression
+from analytic.triangular import triangularize
 
 from ...structure import Factor, affine_arrays, is_affine, residual, spread, symbols_in
 from ...structure.evaluation import constant
 from ...structure.folding import Folder, broadcast, shape_of
 from ...structure.operations import core
 from ...structure.powers import Base, powers
+from .groups import FEWEST_GROUPS, Groups
 
 _MOST_SCALES = 12
+_MOST_ENTRIES = 2e8
 
 type _Group = tuple[slice | np.ndarray, Array, Variable]
 
@@ -76,11 +79,25 @@ def _compress(factor: Factor, scalars: list[Factor]) -> list[Whitened]:
             return []
         if (known != 1).any():
             X, y = X / known[:, None], y / known
-        summary = summarize_regression(X, y).rows
+        summary = _summary(X, y)
         errors = (constant(summary[:, :-1].copy()) @ weights - summary[:, -1]) / unknown
         log_peak = -len(y) * (pt.log(unknown) + np.log(2 * np.pi) / 2) - np.log(known).sum()
         terms.append(Whitened(errors, len(summary), log_peak))
     return terms
+
+
+def _summary(X: Array, y: Array) -> Array:
+    """A few rows with the sums of squares and products of [X y], in which group effects still share none."""
+    if X.shape[1] < FEWEST_GROUPS or len((groups := Groups(X != 0)).columns) < FEWEST_GROUPS:
+        return summarize_regression(X, y).rows
+    entries = np.where(groups.owner < 0, 0, X[np.arange(len(X)), groups.columns[groups.owner]])
+    rest, count = np.column_stack([X[:, groups.others], y]), len(groups.columns)
+    [lengths], [along], [left] = groups.project(entries[None], rest[None])
+    below = triangularize(left)
+    rows = np.zeros((count + len(below), X.shape[1] + 1))
+    rows[np.arange(count), groups.columns] = lengths
+    rows[:, [*groups.others, -1]] = np.vstack([along, below])
+    return rows
 
 
 def _scale_groups(factor: Factor, scalars: list[Factor]) -> list[_Group]:
@@ -161,7 +178,8 @@ def _single_part(mean: Variable, factor: Factor) -> tuple[list[_Part], Array] | 
         else:
             pending += each.owner.inputs
     rest = Folder({each: stand_in.value for each, stand_in in cut.items()})(mean)
-    if sum(each.size for each in cut.values()) >= factor.size or not is_affine(rest, cut.values()):
+    width = sum(each.size for each in cut.values())
+    if width >= factor.size or width * factor.size > _MOST_ENTRIES or not is_affine(rest, cut.values()):
         return None
     columns, offset = affine_arrays(rest, list(cut.values()), factor.shape)
     return [_Part(columns, pt.concatenate([each.reshape((cut[each].size,)) for each in cut]))], offset

@@ -17,11 +17,12 @@ from analytic.belief import Array, Draws
 from analytic.square_root_form import RANK_TOLERANCE
 from analytic.triangular import lengths
 
-from ...structure import GAUSSIAN, Factor, Structure, affine_form, symbols_in
+from ...structure import GAUSSIAN, Factor, Structure, affine_form, affine_images, symbols_in
 from ...structure.operations import core
 from ..errors import NoReference
 from .compression import whiten
-from .elimination import Elimination
+from .elimination import Elimination, GivenScalars
+from .groups import FEWEST_GROUPS, GroupedElimination, Groups
 from .program import Program
 from .scalars import Layout, fence, read_axes
 from .target import Target, batches
@@ -32,7 +33,9 @@ _MOST_DESIGN_ENTRIES = 2e7
 class Density:
     """log p(scalars, data) = log ∫ p(scalars, w, data) dw, where w is the variables in ``gaussians``."""
 
-    def __init__(self, model: pm.Model, structure: Structure, gaussians: Sequence[Factor]) -> None:
+    def __init__(
+        self, model: pm.Model, structure: Structure, gaussians: Sequence[Factor], by_groups: bool
+    ) -> None:
         self.structure, self.gaussians = structure, Layout(gaussians)
         self.scalars = Layout([factor for factor in structure.free if factor not in gaussians])
         axes = [axis for factor in self.scalars.factors for axis in read_axes(model, factor)]
@@ -50,7 +53,7 @@ class Density:
                         terms.append(-pt.sqr(term.residuals).sum() / 2)
             elif not coupled:
                 plain.append(factor)
-        outputs = [pt.add(*terms, _log_density(plain))]
+        rest, residuals = pt.add(*terms, _log_density(plain)), [term.residuals for term in linear]
         rows, columns = sum(term.rows for term in linear), self.gaussians.size
         if columns:
             if rows < columns:
@@ -60,25 +63,33 @@ class Density:
                     f"Integrating out {columns:,} Gaussian elements against {rows:,} rows at every node of a "
                     "quadrature would take too long."
                 )
-            designs = [affine_form(term.residuals, gaussians, (term.rows,))[0] for term in linear]
-            outputs += [*designs, *(term.residuals for term in linear)]
-        self._program = Program(outputs, self.scalars.symbols, self.gaussians.symbols)
+        symbols = self.scalars.symbols, self.gaussians.symbols
+        designs = [affine_form(term.residuals, gaussians, (term.rows,))[0] for term in linear]
+        self._program = Program([rest, *designs, *residuals] if columns else [rest], *symbols)
         self.origin = np.zeros(columns)
+        self._groups: Groups | None = None
 
         probes = np.column_stack(
             [axis.to_natural(np.array([0.31, -0.23, 0.77]) + k / 7) for k, axis in enumerate(axes)]
         )
-        cost = self._program.cost(*self.arguments(probes))
+        cost = 0.0
         if columns:
-            cost += 1000 + rows * (columns + 1) * (12 + columns / 10)
+            cost = 1000 + rows * (columns + 1) * (12 + columns / 10)
             with np.errstate(all="ignore"):
+                probes, design = self._identified(probes)
+                groups = Groups(design != 0) if by_groups else None
+                if groups is not None and len(groups.columns) >= FEWEST_GROUPS:
+                    directions, self._groups = groups.directions, groups
+                    images = [affine_images(t.residuals, gaussians, (t.rows,), directions) for t in linear]
+                    self._program = Program([rest, *images, *residuals], *symbols)
+                    cost = 1000 + rows * len(directions) * (20 + len(directions) / 10) + columns**2 / 20
                 self._centre(probes)
-        self.target = Target(self._marginal, axes, cost)
+        self.target = Target(self._marginal, axes, cost + self._program.cost(*self.arguments(probes)))
 
-    def conditionals(self, points: Array) -> Iterator[tuple[slice, Elimination]]:
+    def conditionals(self, points: Array) -> Iterator[tuple[slice, GivenScalars]]:
         """The Gaussian variables given each point, a batch of points at a time."""
         for rows in batches(len(points) if self.gaussians.size else 0, self.target.batch):
-            yield rows, Elimination(*self._evaluate(points[rows])[1:], self.origin)
+            yield rows, self._eliminate(points[rows])[1]
 
     def joint(self, values: Draws) -> Array:
         """log p(all variables, data) at each of a batch of values, from the factors as they are written."""
@@ -108,26 +119,35 @@ class Density:
     def _marginal(self, points: Array) -> Array:
         if not self.gaussians.size:
             return self._program(*self.arguments(points))[0]
-        rest, design, residuals = self._evaluate(points)
-        return rest + Elimination(design, residuals, self.origin).log_integral
+        rest, fit = self._eliminate(points)
+        return rest + fit.log_integral
 
-    def _centre(self, probes: Array) -> None:
-        """Check that the Gaussian variables are identified, and move the origin to any that lie far out."""
-        _, design, residuals = self._evaluate(probes)
-        usable = np.isfinite(design).all(axis=(1, 2)) & np.isfinite(residuals).all(axis=1)
-        if not usable.any():
-            return
-        design, residuals = design[usable][:1], residuals[usable][:1]
-        if any(factor.kind == "Flat" for factor in self.gaussians.factors):
+    def _eliminate(self, points: Array) -> tuple[Array, GivenScalars]:
+        rest, design, residuals = self._evaluate(points)
+        if self._groups is None:
+            return rest, Elimination(design, residuals, self.origin)
+        return rest, GroupedElimination(self._groups, design, residuals, self.origin)
+
+    def _identified(self, probes: Array) -> tuple[Array, Array]:
+        """The probes with a usable one first, and the design there, if it settles every flat variable."""
+        _, designs, residuals = self._evaluate(probes)
+        usable = np.isfinite(designs).all(axis=(1, 2)) & np.isfinite(residuals).all(axis=1)
+        design = designs[usable.argmax()]
+        if usable.any() and any(factor.kind == "Flat" for factor in self.gaussians.factors):
             # Rank does not depend on how the rows are weighted, so no weak prior is mistaken for none.
-            scaled = design[0] / np.maximum(lengths(design[0]), 1e-300)
+            scaled = design / np.maximum(lengths(design), 1e-300)
             _, strengths, directions = np.linalg.svd(scaled, full_matrices=False)
             if (weak := strengths < RANK_TOLERANCE).any():
                 raise self._unidentified(lengths(directions[weak]) > 1e-6)
-        fit = Elimination(design, residuals, self.origin)
-        # Otherwise a mean near 1e9 would cancel afresh at every node, and leave noise that never settles.
-        far = np.abs(fit.shift[0]) > 1e4 * np.linalg.norm(fit.loadings[0], axis=1)
-        self.origin = np.where(far, fit.shift[0], 0)
+        return np.roll(probes, -usable.argmax(), axis=0), design
+
+    def _centre(self, probes: Array) -> None:
+        """Move the origin to any Gaussian variables that lie far out.
+
+        Otherwise a mean near 1e9 would cancel afresh at every node, and leave noise that never settles.
+        """
+        _, fit = self._eliminate(probes[:1])
+        self.origin = np.where(np.abs(fit.shift[0]) > 1e4 * fit.sds[0], fit.shift[0], 0)
 
     def _unidentified(self, involved: np.ndarray) -> NoReference:
         names = [name for name, where in self.gaussians.slices.items() if involved[where].any()]

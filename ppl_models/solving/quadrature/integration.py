@@ -6,6 +6,7 @@ from ...structure import Factor, Structure, conditionally_gaussian
 from ...structure.obstacles import constraint, has_stray_draw
 from ..errors import NoReference
 from .density import Density
+from .groups import GroupsOverlap
 from .joint import MOST_SCALARS, Joint
 from .posterior import QuadratureSolution
 from .scalars import landmarks
@@ -43,7 +44,15 @@ def integrate(model: pm.Model, structure: Structure | None = None) -> Quadrature
     2.572 2.742
     """
     structure = structure or Structure(model)
-    density = Density(model, structure, _choose_gaussians(model, structure))
+    gaussians = _choose_gaussians(model, structure)
+    try:
+        return _integrate(model, Density(model, structure, gaussians, by_groups=True))
+    except GroupsOverlap:
+        return _integrate(model, Density(model, structure, gaussians, by_groups=False))
+
+
+def _integrate(model: pm.Model, density: Density) -> QuadratureSolution:
+    structure = density.structure
     kinds = {factor.kind for factor in structure.factors.values()}
     flat = not kinds.isdisjoint({"Flat", "HalfFlat"})
     surely_proper = not flat and kinds.isdisjoint({"Potential", "custom"})

@@ -97,7 +97,7 @@ class QuadratureSolution(Solution):
         if len(points) not in self._at_nodes:
             loc, scale = self._at_nodes[len(points)] = np.empty((2, len(points), self._gaussians.size))
             for rows, fit in self._density.conditionals(points):
-                loc[rows], scale[rows] = fit.origin + fit.shift, np.linalg.norm(fit.loadings, axis=2)
+                loc[rows], scale[rows] = fit.origin + fit.shift, fit.sds
         loc, scale = self._at_nodes[len(points)][..., where]
         return {"loc": loc, "scale": scale}
 

@@ -20,7 +20,7 @@ from .target import batches
 
 
 class GaussianOutcome:
-    """A Gaussian factor's flattened value given the scalars: mean + loadings · normals + its own noise."""
+    """A Gaussian factor's flattened value given the scalars: a Gaussian, elementwise."""
 
     def __init__(self, density: Density, factor: Factor) -> None:
         self.density, self.size = density, factor.size
@@ -31,18 +31,15 @@ class GaussianOutcome:
         outputs.append(affine_form(mean, density.gaussians.factors, factor.shape)[0])
         self.program = Program(outputs, density.scalars.symbols, density.gaussians.symbols)
 
-    def given(self, points: Array) -> Iterator[tuple[Array, Array, Array]]:
-        """The mean, the loadings and the sd of the noise, for a batch of points at a time."""
+    def given(self, points: Array) -> Iterator[Array]:
+        """The mean and the sd, for a batch of points at a time."""
         density = self.density
         step = np.clip(2_000_000 // max(self.size * (density.gaussians.size + 1), 1), 1, density.target.batch)
         for rows in batches(len(points), step):
-            mean, sd, loadings = self.program(*density.arguments(points[rows]))
-            if density.gaussians.size:
-                [(_, fit)] = density.conditionals(points[rows])
-                mean, loadings = mean + np.matvec(loadings, fit.shift), loadings @ fit.loadings
-            count = len(points[rows])
-            mean, loadings, sd = (np.broadcast_to(a, (count, *a.shape[1:])) for a in (mean, loadings, sd))
-            yield mean, loadings, sd
+            mean, sd, design = self.program(*density.arguments(points[rows]))
+            for _, fit in density.conditionals(points[rows]):
+                mean, sd = mean + np.matvec(design, fit.shift), np.hypot(sd, fit.spread(design))
+            yield np.stack([np.broadcast_to(each, (len(points[rows]), self.size)) for each in (mean, sd)])
 
 
 def predict(density: Density, rules: Rules, factor: Factor) -> Mixture:
@@ -51,8 +48,8 @@ def predict(density: Density, rules: Rules, factor: Factor) -> Mixture:
         outcome = GaussianOutcome(density, factor)
 
         def normals(points: Array) -> dict[str, Array]:
-            parts = [(m, np.hypot(np.linalg.norm(a, axis=2), sd)) for m, a, sd in outcome.given(points)]
-            return dict(zip(("loc", "scale"), map(np.concatenate, zip(*parts, strict=True)), strict=True))
+            loc, scale = np.concatenate(list(outcome.given(points)), axis=1)
+            return {"loc": loc, "scale": scale}
 
         return Mixture(factor.name, factor.shape, stats.norm, normals, rules)
 
