@@ -4,8 +4,7 @@ from .affine import affine_arrays, affine_form, affine_images, is_affine
 from .evaluation import evaluate, evaluate_batch
 from .explanation import Explanation, explain
 from .factors import Factor, symbols_in
-from .gaussian import GAUSSIAN, conditionally_gaussian, is_gaussian_in, residual, spread
-from .powers import scale_power
+from .gaussian import GAUSSIAN, conditionally_gaussian, residual, spread
 from .reading import Structure
 
 __all__ = [
@@ -21,9 +20,7 @@ __all__ = [
     "evaluate_batch",
     "explain",
     "is_affine",
-    "is_gaussian_in",
     "residual",
-    "scale_power",
     "spread",
     "symbols_in",
 ]

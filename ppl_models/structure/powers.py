@@ -64,29 +64,6 @@ def powers(expression: TensorVariable, variables: Sequence[Factor]) -> Powers | 
     return result and result._replace(element=result.element.astype(int), base=result.base.astype(int))
 
 
-def scale_power(
-    expression: TensorVariable, variables: Sequence[Factor]
-) -> tuple[Array, Factor, float] | None:
-    """Split an expression into (c, v, p) with expression = c * v**p, for one positive scalar variable v.
-
-    It serves for an sd and for a covariance matrix. None if the expression is constant or has another form.
-
-    >>> import pymc as pm
-    >>> from ppl_models.structure import Structure
-    >>> with pm.Model() as model:
-    ...     _ = pm.Normal("y", 0, tau=4 * pm.Gamma("tau", 2, 3), observed=1.0)
-    >>> structure = Structure(model)
-    >>> scale_power(structure["y"].params["sigma"], structure.free)
-    (array(0.5), tau ~ Gamma, -0.5)
-    """
-    scalars = [variable for variable in variables if variable.size == 1]
-    form = powers(expression, scalars)
-    if form is None or (shared := shared_power(form)) is None:
-        return None
-    exponent, element, base = shared
-    return (form.coefficient, scalars[element], exponent) if element >= 0 and base == Base.POSITIVE else None
-
-
 def shared_power(form: Powers) -> tuple[float, int, int] | None:
     """The (exponent, element, base) that all nonzero entries have in common, if they do."""
     present = form.coefficient != 0
