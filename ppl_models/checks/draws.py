@@ -93,7 +93,7 @@ def check_draws(
         scores = score(run, answer, rng)
         if impossible := _impossible_draws(run, scores):
             return Examination(tabulate(impossible), ess, None)
-        return examine(stack(scores), score_names(run, scores, subject == "predictive"), level, ess, stuck)
+        return examine(stack(scores), score_names(run, scores, answer, subject), level, ess, stuck)
 
     def fits(rival: Reference) -> bool:
         trial = against(rival, RIVAL_LEVEL)

@@ -97,7 +97,7 @@ def _panels(outcome: Outcome) -> list[Panel]:
 
     rng = np.random.default_rng(0)
     scores = score(run, reference, rng)
-    labels = [*map(printable, score_names(run, scores, outcome.subject == "predictive"))]
+    labels = [*map(printable, score_names(run, scores, reference, outcome.subject))]
     probabilities = ndtr(stack(scores)).reshape(len(labels), -1)
     ess = outcome.ess or values.shape[1]
     panels.append(partial(agreement.plot_ecdf_difference, names=labels, probabilities=probabilities, ess=ess))

@@ -66,11 +66,12 @@ def _undo_rounding(scores: Array, neighbour: Array, rng: np.random.Generator) ->
     return np.where(rounded, -np.sign(scores) * ndtri(beyond), scores)
 
 
-def score_names(run: Run, scores: Draws, predictive: bool) -> list[str]:
+def score_names(run: Run, scores: Draws, reference: Reference, subject: str) -> list[str]:
     """A name for each score: its element's, unless the reference mixes the elements."""
+    mixed = subject == "predictive" and not hasattr(reference, "given")
     names = []
     for name, values in scores.items():
         elements, count = run.names[name], values[0, 0].size
-        one_each = count == len(elements) and (count == 1 or not predictive)
+        one_each = count == len(elements) and (count == 1 or not mixed)
         names += elements if one_each else [f"{name} (part {index + 1})" for index in range(count)]
     return names
