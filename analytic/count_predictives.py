@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from .belief import Array, Distribution, Draws, Seed
 from .distributions import Elementwise, beta_binomial, binomial
 from .log_densities import log_dirichlet_multinomial, log_multinomial
-from .points import require_name
+from .points import in_order, require_name
 from .scores import discrete_scores, from_tails
+from .tables import Labels
 from .tails import hypergeometric_tails
 from .totals import is_count, shaped
 
@@ -152,13 +153,13 @@ class OneRow(Elementwise):
     ``cdf``, ``ppf`` and ``interval`` are about each category by itself.
     """
 
-    def __init__(self, urn: Urn, trials: Array) -> None:
+    def __init__(self, urn: Urn, trials: Array, columns: Labels) -> None:
         super().__init__(urn.each(trials))
-        self._urn, self._trials = urn, trials
+        self._urn, self._trials, self._columns = urn, trials, columns
 
     def logpmf(self, y: ArrayLike) -> Array:
         """The log probability of each row."""
-        rows = shaped("y", y, self._urn.weights.shape)
+        rows = shaped("y", in_order("y", y, self._columns), self._urn.weights.shape)
         return self._urn.log_probability(rows[..., None, :], self._trials[..., None])
 
     def pmf(self, y: ArrayLike) -> Array:

@@ -11,7 +11,7 @@ from . import distributions, validation
 from .belief import Array, Distribution, Draws, Seed, SummarizedBelief, show
 from .count_predictives import CountRows, OneRow, Urn, suffix_sums, sums_of_others
 from .log_densities import log_dirichlet, log_dirichlet_multinomial
-from .points import pick, require_name
+from .points import all_in_order, in_order, pick, require_name
 from .printing import listing, words
 from .scores import from_tails
 from .tables import Labels, column_order, labels_of
@@ -117,14 +117,16 @@ class DirichletMultinomial(SummarizedBelief):
 
     def predictive(self, *, trials: ArrayLike = 1) -> OneRow:
         """One new row of counts for each number of trials."""
-        return OneRow(Urn(self.alpha), inputs("trials", trials, whole=True))
+        return OneRow(Urn(self.alpha), inputs("trials", trials, whole=True), self.columns)
 
     def plug_in(self, point: Mapping[str, ArrayLike], *, trials: ArrayLike = 1) -> OneRow:
         """The multinomial predictive at one value of ``theta``."""
-        theta, inside = self._on_simplex(validation.vector("theta", pick(point, "theta")))
+        theta, inside = self._on_simplex(
+            validation.vector("theta", pick(all_in_order(point, self.columns), "theta"))
+        )
         if not inside:
             raise ValueError(f"theta must be probabilities that sum to 1, but is {point['theta']!r}")
-        return OneRow(Urn(theta, plug_in=True), inputs("trials", trials, whole=True))
+        return OneRow(Urn(theta, plug_in=True), inputs("trials", trials, whole=True), self.columns)
 
     def joint_predictive(self, *, size: int | None = None, trials: ArrayLike = 1) -> CountRows:
         """``size`` new rows, or one for each number of trials, that share one theta."""
@@ -136,13 +138,13 @@ class DirichletMultinomial(SummarizedBelief):
 
     def logpdf(self, *, theta: ArrayLike) -> Array:
         """The log density of the K - 1 free coordinates, over any leading axes."""
-        theta, inside = self._on_simplex(theta)
+        theta, inside = self._on_simplex(in_order("theta", theta, self.columns))
         with np.errstate(invalid="ignore"):
             return np.where(inside, log_dirichlet(theta, self.alpha), -np.inf)[()]
 
     def standardize(self, rng: Seed = None, /, *, theta: ArrayLike) -> Draws:
         """Draws of ``theta`` as K - 1 independent standard normal scores."""
-        theta, inside = self._on_simplex(theta)
+        theta, inside = self._on_simplex(in_order("theta", theta, self.columns))
         return {"theta": np.where(inside[..., None], dirichlet_scores(theta, self.alpha), np.nan)}
 
     def rivals(self) -> dict[str, Self]:

@@ -12,10 +12,13 @@ from . import tables
 from . import validation as check
 from .belief import Array, Distribution, Draws, Seed, SummarizedBelief
 from .moments import Moments, summarize_column
+from .points import all_in_order
 
 
 class GaussianFamily(SummarizedBelief):
     """A belief that cannot be changed, and that leaves its density and its draws to a reference."""
+
+    columns: tables.Labels = None
 
     @abstractmethod
     def _reference(self, point: Mapping[str, ArrayLike]) -> Any:
@@ -40,11 +43,11 @@ class GaussianFamily(SummarizedBelief):
 
     def logpdf(self, **point: ArrayLike) -> Array:
         """The log density, over any leading axes."""
-        return self._reference(point).logpdf(**point)
+        return self._reference(point).logpdf(**all_in_order(point, self.columns))
 
     def standardize(self, rng: Seed = None, /, **draws: ArrayLike) -> Draws:
         """Map draws through the exact conditional CDFs to independent standard normals."""
-        return self._reference(draws).standardize(**draws)
+        return self._reference(draws).standardize(**all_in_order(draws, self.columns))
 
     def rivals(self) -> Mapping[str, Any]:
         """Wrong answers that a faulty sampler might give, by the mistake in words."""

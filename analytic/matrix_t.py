@@ -10,8 +10,9 @@ from scipy import stats
 from .belief import Array, Distribution, Draws, Seed
 from .distributions import Elementwise
 from .gaussian import PLUG_IN, Gaussian, StudentT
-from .points import require_name
+from .points import in_order, require_name
 from .student_scores import student_scores
+from .tables import Labels
 from .totals import shaped
 from .wishart import Wishart, invert_lower, lower_root
 
@@ -113,9 +114,9 @@ class OneVector(Elementwise):
     moments, ``cdf``, ``ppf`` and ``interval`` are about each column by itself.
     """
 
-    def __init__(self, reference: Gaussian | StudentT) -> None:
+    def __init__(self, reference: Gaussian | StudentT, columns: Labels) -> None:
         super().__init__(reference.marginal("y"))
-        self.reference = reference
+        self.reference, self._columns = reference, columns
 
     def cov(self) -> Array:
         """The covariance of the columns."""
@@ -123,7 +124,7 @@ class OneVector(Elementwise):
 
     def logpdf(self, y: ArrayLike) -> Array:
         """The log density of each row."""
-        return self.reference.logpdf(y=y)
+        return self.reference.logpdf(y=in_order("y", y, self._columns))
 
     def pdf(self, y: ArrayLike) -> Array:
         """The density of each row."""

@@ -13,7 +13,7 @@ from .gaussian import Gaussian
 from .gaussian_family import GaussianFamily, replicate_count, require_summary
 from .matrix_t import OneVector
 from .moments import Moments, summarize_rows
-from .points import pick
+from .points import all_in_order, pick
 from .printing import law, listing, symbol, words
 from .spreads import Cholesky, Replicates
 from .square_root_form import SquareRootForm
@@ -100,13 +100,13 @@ class MvGaussianMean(GaussianFamily):
 
     def predictive(self) -> OneVector:
         """The multivariate normal distribution of one new row."""
-        return OneVector(Gaussian("y", self.mean, self.joint_predictive(size=1).spread))
+        return OneVector(Gaussian("y", self.mean, self.joint_predictive(size=1).spread), self.columns)
 
     def plug_in(self, point: Mapping[str, ArrayLike]) -> OneVector:
         """The distribution of one new row if ``point`` were the truth."""
-        mu = check.vector("mu", pick(point, "mu"))
+        mu = check.vector("mu", pick(all_in_order(point, self.columns), "mu"))
         check.same_length(mu=mu, mean=self.mean)
-        return OneVector(Gaussian("y", mu, self._noise))
+        return OneVector(Gaussian("y", mu, self._noise), self.columns)
 
     def joint_predictive(self, *, size: int) -> Gaussian:
         """``size`` new rows, which are correlated through the μ that they share."""

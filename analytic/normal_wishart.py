@@ -11,7 +11,7 @@ from . import validation
 from .belief import Array, Distribution, Draws, Seed, show
 from .matrix_t import OneVector
 from .moments import Moments
-from .points import pick, require_name
+from .points import all_in_order, pick, require_name
 from .printing import law, symbol, words
 from .totals import shaped
 from .wishart import LOG_2PI, Wishart, diagonal, invert_lower
@@ -103,7 +103,7 @@ class NormalWishart(WishartFamily):
 
     def plug_in(self, point: Mapping[str, ArrayLike]) -> OneVector:
         """The Gaussian distribution of one new row at one value of ``mu`` and ``precision``."""
-        mu = validation.vector("mu", pick(point, "mu"))
+        mu = validation.vector("mu", pick(all_in_order(point, self.columns), "mu"))
         validation.same_length(mu=mu, mean=self.mean)
         return self._at(mu, point)
 

@@ -13,7 +13,7 @@ from .belief import Array, Distribution
 from .gaussian import Gaussian
 from .gaussian_family import GaussianFamily, misread_precisions, require_summary
 from .moments import BLOCK_VALUES
-from .points import pick
+from .points import all_in_order, pick
 from .printing import listing, words
 from .square_root_form import SquareRootForm
 from .summaries import RegressionSummary, regression_tables, summarize_regression
@@ -190,6 +190,7 @@ class Regression(GaussianFamily):
         return design @ form.mean, form.loadings(design)
 
     def _line_at(self, point: Mapping[str, ArrayLike], X: ArrayLike) -> Array:
+        point = all_in_order(point, self.columns or tables.labels_of("X", X))
         w, (width, blocks) = check.vector("w", pick(point, "w")), self._inputs(X)
         if len(w) != width:
             raise ValueError(f"w has {len(w)} weights, but X has {width} columns")

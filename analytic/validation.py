@@ -20,7 +20,7 @@ def numbers(name: str, value: ArrayLike) -> Array:
         if np.ma.isMaskedArray(value):
             return np.ma.filled(np.ma.asarray(value, dtype=float), np.nan)
         return np.asarray(value if array.dtype == object else array, dtype=float)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from None
 
 

@@ -14,7 +14,7 @@ from .gaussian import Gaussian, StudentT
 from .gaussian_family import GaussianFamily, replicate_count, require_summary
 from .matrix_t import MatrixT, OneVector
 from .moments import Moments, summarize_rows
-from .points import pick, require_name
+from .points import all_in_order, pick, require_name
 from .printing import law, listing, words
 from .spreads import Cholesky, PrecisionRoot
 from .triangular import EPSILON, lengths
@@ -83,7 +83,7 @@ class WishartFamily(GaussianFamily):
     def predictive(self) -> OneVector:
         """The multivariate Student t distribution of one new row."""
         centre, kappa = self._location()
-        return OneVector(self._student("y", centre, 1 + 1 / kappa))
+        return OneVector(self._student("y", centre, 1 + 1 / kappa), self.columns)
 
     def joint_predictive(self, *, size: int) -> MatrixT:
         """``size`` new rows that share one draw of the parameters."""
@@ -108,8 +108,9 @@ class WishartFamily(GaussianFamily):
         return StudentT(Gaussian(name, centre, Cholesky(lower * np.sqrt(factor / df))), df)
 
     def _at(self, mean: Array, point: Mapping[str, ArrayLike]) -> OneVector:
+        point = all_in_order(point, self.columns)
         precision = validation.positive_definite("precision", pick(point, "precision"), len(self.scale))
-        return OneVector(Gaussian("y", mean, PrecisionRoot(np.linalg.cholesky(precision).T)))
+        return OneVector(Gaussian("y", mean, PrecisionRoot(np.linalg.cholesky(precision).T)), self.columns)
 
     def _peak(self, spent: int) -> Array:
         """(df - spent) · scale."""
