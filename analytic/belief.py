@@ -96,6 +96,10 @@ class SummarizedBelief(Belief):
         """The posterior after every chunk of data, holding one chunk at a time."""
         total = None
         for chunk in chunks:
+            if not isinstance(chunk, Mapping):
+                raise ValueError(
+                    f"each chunk must be a dict of update's arguments, not a {type(chunk).__name__}"
+                )
             summary = self.summarize(**chunk)
             total = summary if total is None else total + summary
         return self if total is None else self.absorb(total)

@@ -63,7 +63,9 @@ def examine(scores: Array, names: Sequence[str], false_alarm: float, ess: float,
         basics = {probe: probe(block) for probe in (LOCATION, SPREAD)}
         halves = {probe: Halves.of(values) for probe, values in basics.items()}
         mixing = {probe: half.pooled() for probe, half in halves.items()}
-        location_time, spread_time = (np.nan_to_num(one.time, nan=total) for one in mixing.values())
+        location_time = np.nan_to_num(mixing[LOCATION].time, nan=total)
+        # Draws that only change sign have a constant spread, and are not stuck.
+        spread_time = np.where(np.isnan(mixing[SPREAD].time), location_time, mixing[SPREAD].time)
         for probe, values in basics.items():
             each = level[probe.test] / series_count
             rows = _mean_test(probe, block_labels, values, mixing[probe], each, total)

@@ -29,6 +29,12 @@ from .suspects import RIVAL_LEVEL, either, lost_correlations
 from .verdicts import draws_needed, judge_draws, obstacles
 
 PREDICTIVE_GROUPS = ("predictions", "posterior_predictive")
+# A fail stands only if the reference's own draws pass, and this is the chance that they do not.
+CONTROL_LEVEL = 1e-4
+UNRESOLVED = (
+    "The reference's own draws fail these tests too, so they say nothing about yours. Most likely floating "
+    "point cannot resolve it: its mass is piled against a bound, or its spread is near the rounding error."
+)
 
 
 def check_draws(
@@ -85,11 +91,12 @@ def check_draws(
     run, repeats = _distinct_chains(given)
     subject: Subject = "predictive" if group in PREDICTIVE_GROUPS else "posterior"
     quantities, divergences = tabulate_quantities(run, exact), count_divergences(samples)
-    ess, stuck, frozen = _movement(run, quantities)
+    # Predictions of a rare event rightly stand still.
+    ess, stuck, frozen = _movement(run, quantities, must_move=subject == "posterior")
     # A stream of its own: the caller may have made the draws with the same seed.
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0xC4EC,)))
 
-    def against(answer: Reference, level: float) -> Examination:
+    def against(answer: Reference, level: float, run: Run = run) -> Examination:
         scores = score(run, answer, rng)
         if impossible := _impossible_draws(run, scores):
             return Examination(tabulate(impossible), ess, None)
@@ -102,6 +109,15 @@ def check_draws(
     examination, length = against(exact, false_alarm), run.size[1]
     hindrances = obstacles(examination.ess, quantities["r_hat"].max(), length, divergences, frozen)
     verdict, reasons = judge_draws(examination, hindrances)
+    if verdict == "fail" and np.isfinite(stack(run.draws)).all():
+        control = against(exact, min(false_alarm, CONTROL_LEVEL), _exact_run(exact, run, rng))
+        if control.findings["failed"].any():
+            findings = examination.findings.assign(trusted=False, failed=False)
+            verdict, reasons, examination = (
+                "inconclusive",
+                (UNRESOLVED,),
+                replace(examination, findings=findings),
+            )
     suspect = None
     if verdict == "fail":
         suspect = either([name for name, rival in all_rivals(exact, rivals, shapes).items() if fits(rival)])
@@ -147,7 +163,7 @@ def diagnose(samples: Samples, reason: str) -> Report:
     small = {name: shape for name, shape in shapes.items() if np.prod(shape) <= MOST_DIAGNOSED} or shapes
     run = read_run(variables, small)
     quantities, divergences = tabulate_quantities(run, None), count_divergences(samples)
-    ess, _, frozen = _movement(run, quantities)
+    ess, _, frozen = _movement(run, quantities, must_move=True)
     # Each paragraph and each bullet becomes one sentence of the report, which wraps it again.
     reasons = [" ".join(part.split()) for part in re.split(r"\n(?=\S)", reason) if part.strip()]
     reasons += obstacles(ess, quantities["r_hat"].max(), run.size[1], divergences, frozen)
@@ -168,6 +184,16 @@ def diagnose(samples: Samples, reason: str) -> Report:
     return Report((outcome,), samples=as_tree(samples, run, "posterior"))
 
 
+def _exact_run(reference: Reference, like: Run, rng: np.random.Generator) -> Run:
+    """Right draws, as many as in a run and rounded as its are."""
+    with np.errstate(all="ignore"):
+        exact = reference.sample(int(np.prod(like.size)), rng)
+        draws = {
+            name: np.reshape(exact[name], old.shape).astype(old.dtype) for name, old in like.draws.items()
+        }
+    return replace(like, draws=draws)
+
+
 def _distinct_chains(run: Run) -> tuple[Run, tuple[str, ...]]:
     """Chains that share a seed are one chain, and counting each would shrink every error bar."""
     values = stack(run.draws)
@@ -183,10 +209,10 @@ def _distinct_chains(run: Run) -> tuple[Run, tuple[str, ...]]:
     )
 
 
-def _movement(run: Run, quantities: pd.DataFrame) -> tuple[float, bool, list[int]]:
+def _movement(run: Run, quantities: pd.DataFrame, must_move: bool) -> tuple[float, bool, list[int]]:
     """ArviZ's smallest ESS, whether a quantity stands still in some chain, and the chains that never move."""
     values = stack(run.draws)
-    still = np.all(values == values[..., :1], axis=-1)
+    still = np.all(values == values[..., :1], axis=-1) & must_move
     varies = quantities["ess"].notna().to_numpy()
     ess = float(np.min(quantities["ess"].to_numpy()[varies], initial=np.inf))
     if still.all():

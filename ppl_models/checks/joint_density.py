@@ -36,7 +36,7 @@ class JointDensity:
     """
 
     def __init__(self, model: pm.Model, stabilize: bool = False) -> None:
-        values = {rv: pt.tensor(rv.name, dtype=rv.dtype, shape=rv.type.shape) for rv in model.free_RVs}
+        values = {rv: pt.tensor(dtype=rv.dtype, shape=rv.type.shape) for rv in model.free_RVs}
         terms = _terms(model, values)
         sizes = [_size(term).sum() for term in terms]
         for index, rv in enumerate(model.basic_RVs):
@@ -111,7 +111,9 @@ def _terms(model: pm.Model, values: dict[Any, Any]) -> list[Any]:
     # PyTensor's rewrite of ``tau=tau / array`` prints tracebacks, and then changes nothing.
     with pytensor.config.change_flags(on_opt_error="ignore"), redirect_stderr(StringIO()):
         densities = conditional_logp(all_values)
-    terms = [*(densities[all_values[rv]] for rv in model.basic_RVs), *others]
+    # PyTensor cannot evaluate a vector's density on no rows.
+    empty = [rv for rv in model.observed_RVs if 0 in all_values[rv].type.shape]
+    terms = [*(pt.zeros(()) if rv in empty else densities[all_values[rv]] for rv in model.basic_RVs), *others]
     graph = FunctionGraph(
         outputs=[pt.as_tensor(term, allow_xtensor_conversion=True) for term in terms], copy_inputs=False
     )

@@ -40,6 +40,7 @@ type ReferenceLike = Reference | Mapping[str, Any]
 type Rivals = Mapping[str, ReferenceLike]
 
 MULTIVARIATE_NORMAL = type(stats.multivariate_normal())
+_DECILES = np.linspace(0.05, 0.95, 10)
 
 
 class Independent:
@@ -58,6 +59,8 @@ class Independent:
             median = distribution.mean if joint else distribution.median()
             if np.isnan(median).any():
                 raise ValueError(f"the reference for {name!r} has parameters that SciPy rejects")
+            if hasattr(distribution, "pmf") and any(np.any(distribution.ppf(q) % 1) for q in _DECILES):
+                raise ValueError(f"the reference for {name!r} is discrete, so it must be on whole numbers")
             self.shapes[name] = np.shape(median) or shapes.get(name, ())
 
     def sample(self, size: int, rng: Any = None) -> Draws:

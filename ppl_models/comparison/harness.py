@@ -10,6 +10,7 @@ import xarray as xr
 import analytic as an
 from ppl_models.catalog import Case
 from ppl_models.checks import Report, check_density, check_draws, diagnose
+from ppl_models.checks.battery import PASSING_ESS
 
 from .problem import Problem, from_belief, from_case, from_model
 from .samplers import Sampler, run_sampler
@@ -98,7 +99,8 @@ def compare(
         provenance["route"] = samples["posterior"].attrs["route"]
 
     reports, tree, notes = _check(problem, samples, predictions, false_alarm, seed)
-    if provenance.get("sampler") == "default" and not rewrite and any(one.draws_needed for one in reports):
+    slow = any((outcome.ess or np.inf) < PASSING_ESS for one in reports for outcome in one.outcomes)
+    if provenance.get("sampler") == "default" and not rewrite and slow:
         notes.append("If the model's inputs are far from zero or correlated, rewrite=True mixes better.")
     if provenance.get("sampler") == "advi" and any(one.fault == "the sampler" for one in reports):
         notes.append(

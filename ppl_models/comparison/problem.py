@@ -82,6 +82,8 @@ def _declare_at(prior: Any, posterior: Any, inputs: dict[str, Any], predictive: 
     y = predictive.sample(1, rng=0)["y"][0]
     if y.size > MOST_PREDICTED_VALUES:
         raise ValueError(f"new_data asks for {y.size:,} values, and the limit is {MOST_PREDICTED_VALUES}")
+    if isinstance(prior, an.GammaGamma):
+        y = np.ones_like(y)  # A draw can underflow to zero.
     if isinstance(prior, an.GaussianProcess):
         seen = 0 if prior.X is None else len(prior.X)
         X = np.vstack([posterior.X[seen:], posterior.validate(y=y, **inputs)["X"]])

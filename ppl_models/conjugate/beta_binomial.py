@@ -8,5 +8,5 @@ def beta_binomial(*, alpha: float, beta: float, y: NDArray, trials: NDArray) -> 
     """y ~ Binomial(trials, θ), with θ ~ Beta(alpha, beta)."""
     with pm.Model(coords={"obs": range(len(y))}) as model:
         theta = pm.Beta("theta", alpha=alpha, beta=beta)
-        pm.Binomial("y", n=trials.astype("int64"), p=theta, observed=y.astype("int64"), dims="obs")
+        pm.Binomial("y", n=trials.astype("int64"), p=theta, observed=y, dims="obs")
     return model

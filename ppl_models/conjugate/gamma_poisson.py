@@ -8,5 +8,5 @@ def gamma_poisson(*, shape: float, rate: float, y: NDArray, exposure: NDArray) -
     """y ~ Poisson(λ · exposure), with λ ~ Gamma(shape, rate)."""
     with pm.Model(coords={"obs": range(len(y))}) as model:
         lam = pm.Gamma("lam", alpha=shape, beta=rate)
-        pm.Poisson("y", mu=lam * exposure, observed=y.astype("int64"), dims="obs")
+        pm.Poisson("y", mu=lam * exposure, observed=y, dims="obs")
     return model

@@ -21,11 +21,11 @@ def observations(name: str, values: ArrayLike, ndim: int = 1) -> NDArray:
 
 
 def whole_numbers(name: str, values: ArrayLike, largest: float = np.inf) -> NDArray:
-    """Counts or class numbers as integers. PyMC would round a fraction down without a word."""
+    """Counts or class numbers. PyMC would round a fraction down, and cut an integer to 32 bits."""
     array = observations(name, values)
     rule = "whole numbers from 0" + (f" to {largest}" if largest < np.inf else " up")
     refuse_rows(name, (array < 0) | (array > largest) | (array != np.floor(array)), rule)
-    return array.astype("int64")
+    return array
 
 
 def refuse_rows(name: str, bad: NDArray, rule: str) -> None:

@@ -3,6 +3,7 @@
 import difflib
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NoReturn
@@ -33,11 +34,13 @@ class Table:
     """Cells as they were read. A column is judged only when it is asked for.
 
     The frame's index names rows in messages. `typed` says that the source itself tells text from numbers.
+    `reread` gives a file's frame again, with the columns that it is passed as text.
     """
 
     frame: pd.DataFrame
     form: TableFormat
     typed: bool
+    reread: Callable[[list[str]], pd.DataFrame] | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -50,6 +53,9 @@ class Table:
         With "either", text that is mostly numbers is refused. With "categories", anything goes.
         """
         cells = self.frame.iloc[:, self._position(name)].rename(name)
+        if cells.dtype.kind in "iuf" and kind == "categories" and self.reread:
+            position = self._position(name)
+            _refuse_merged_codes(name, self.reread([self.frame.columns[position]]).iloc[:, position], cells)
         if cells.dtype.kind in "iufb":
             # A frame in memory is its owner's to change later.
             return (cells.astype(float) if cells.hasnans else cells).copy(deep=self.typed)
@@ -78,6 +84,8 @@ class Table:
         unread = words.notna() & numbers.isna()
         declared_text = self.typed and self.form.decimal is None and (is_text & words.notna()).any()
         if not unread.any() and (kind == "numbers" or not declared_text):
+            if kind == "categories":
+                _refuse_merged_codes(name, words.str.lower(), numbers)
             return spread(numbers)
         if kind == "numbers" or (kind == "either" and _mostly_numeric(words, codes)):
             self._refuse(name, spread(words.where(unread)).dropna(), kind)
@@ -134,6 +142,18 @@ class Table:
         first_row_alone = unread.index[-1] == self.frame.index[0]
         units = " If the row holds units, use --skip-units 1." if first_row_alone else ""
         return f"Correct it, or name it with --missing if it stands for a missing value.{units}"
+
+
+def _refuse_merged_codes(name: str, words: pd.Series, numbers: pd.Series) -> None:
+    """01 and 1, or 1.1 and 1.10, are one number, and may be two categories."""
+    pairs = pd.DataFrame({"word": words, "number": numbers}).dropna().drop_duplicates()
+    pairs = pairs.assign(word=pairs["word"].map(tidy)).drop_duplicates()
+    if len(twins := pairs[pairs.duplicated("number", keep=False)].sort_values("number", kind="stable")):
+        first, second = twins["word"].head(2)
+        raise ValueError(
+            f"Column {name!r} holds both {first!r} and {second!r}, which are one number. Spell them alike if "
+            "they are one category, or put a letter before each code if they are two."
+        )
 
 
 def _to_numbers(words: pd.Series, form: TableFormat) -> pd.Series:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from itertools import islice
 from mmap import mmap
 from statistics import mode
@@ -20,8 +21,10 @@ LINES_INSPECTED = 200
 MOST_ODD_ROWS = 1000
 
 
-def parse_csv(content: bytes | mmap, form: TableFormat) -> pd.DataFrame:
+def parse_csv(content: bytes | mmap, form: TableFormat, as_text: Sequence[str] = ()) -> pd.DataFrame:
     """Parse text separated by commas, semicolons or tabs. Blank rows are left out.
+
+    The columns in `as_text` are kept as they are spelt.
 
     Examples
     --------
@@ -29,7 +32,7 @@ def parse_csv(content: bytes | mmap, form: TableFormat) -> pd.DataFrame:
     {2: 1.5, 4: 3.0}
     """
     try:
-        return _parse(content, form)
+        return _parse(content, form, as_text)
     except UnicodeError:
         raise ValueError(
             f"it is not {form.encoding} text. Name its encoding: --encoding cp1252 for most Western "
@@ -39,7 +42,7 @@ def parse_csv(content: bytes | mmap, form: TableFormat) -> pd.DataFrame:
         raise ValueError(f"it is not a CSV file ({error}).") from None
 
 
-def _parse(content: bytes | mmap, form: TableFormat) -> pd.DataFrame:
+def _parse(content: bytes | mmap, form: TableFormat, as_text: Sequence[str]) -> pd.DataFrame:
     text = io.TextIOWrapper(pa.BufferReader(content), encoding=form.encoding)
     lines = islice(enumerate(text, start=1), form.skip_rows, form.skip_rows + LINES_INSPECTED)
     head = {row: line.lstrip("\ufeff") for row, line in lines if line.strip("\ufeff \n" + SEPARATORS)}
@@ -49,11 +52,11 @@ def _parse(content: bytes | mmap, form: TableFormat) -> pd.DataFrame:
     separator = _find_separator(list(head.values()))
     fields = {row: next(csv.reader([line], delimiter=separator)) for row, line in head.items()}
     if form.decimal is None and separator != ",":
-        _refuse_mixed_marks(fields)
+        _refuse_mixed_marks(fields, separator)
 
-    table, odd_rows = _read(content, form, separator, header_row, threads=True)
+    table, odd_rows = _read(content, form, separator, header_row, as_text, threads=True)
     if odd_rows:  # Only a single thread knows their numbers.
-        table, odd_rows = _read(content, form, separator, header_row, threads=False)
+        table, odd_rows = _read(content, form, separator, header_row, as_text, threads=False)
     ragged = {row.number: row for row in odd_rows if row.text.strip(" " + SEPARATORS)}
     if table is None:
         raise ValueError(_describe_ragged(next(iter(ragged.values()), odd_rows[0]), fields))
@@ -85,7 +88,12 @@ def _find_separator(lines: list[str]) -> str:
 
 
 def _read(
-    content: bytes | mmap, form: TableFormat, separator: str, header_row: int, threads: bool
+    content: bytes | mmap,
+    form: TableFormat,
+    separator: str,
+    header_row: int,
+    as_text: Sequence[str],
+    threads: bool,
 ) -> tuple[pa.Table | None, list[pyarrow.csv.InvalidRow]]:
     """The table and the rows of another length. There is no table if those are too many."""
     odd_rows = []
@@ -106,7 +114,10 @@ def _read(
                 invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(
-                decimal_point=form.decimal_mark, null_values=["", *form.missing], strings_can_be_null=False
+                decimal_point=form.decimal_mark,
+                null_values=["", *form.missing],
+                strings_can_be_null=False,
+                column_types=dict.fromkeys(as_text, pa.string()),
             ),
         ), odd_rows
     except pa.ArrowInvalid as error:
@@ -138,14 +149,16 @@ def _describe_ragged(row: pyarrow.csv.InvalidRow, fields: dict[int, list[str]]) 
     return f"{fault} The file may have been cut short. For notes below the data, use --skip-footer."
 
 
-def _refuse_mixed_marks(fields: dict[int, list[str]]) -> None:
-    """1.234 is probably a thousand and more in a file that also holds 5,6."""
+def _refuse_mixed_marks(fields: dict[int, list[str]], separator: str) -> None:
+    """1.234 may be a thousand and more in a file that holds 5,6, or whose semicolons hint at such commas."""
     cells = [(row, cell.strip()) for row, line in fields.items() for cell in line]
-    commas = [cell for _, cell in cells if re.fullmatch(r"-?[\d.]+,\d+", cell)]
+    hints = [cell for _, cell in cells if re.fullmatch(r"-?[\d.]+,\d+", cell)] + ["semicolons"] * (
+        separator == ";"
+    )
     points = [(row, cell) for row, cell in cells if re.fullmatch(r"-?\d+\.\d+", cell)]
-    if commas and points and all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell) for _, cell in points):
+    if hints and points and all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell) for _, cell in points):
         raise ValueError(
-            f"{points[0][1]} in row {points[0][0]} is ambiguous, since the file also holds {commas[0]}. "
+            f"{points[0][1]} in row {points[0][0]} is ambiguous, since the file also holds {hints[0]}. "
             "Use --decimal , --thousands . if the point separates thousands, or else --decimal ."
         )
 

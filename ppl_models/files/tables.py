@@ -6,6 +6,7 @@ import mmap
 import os
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,13 +48,14 @@ def read_table(source: Any, form: TableFormat | None = None) -> Table:
             frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
             return Table(frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), form, typed=True)
         if suffix in WORKBOOKS:
-            frame = parse_csv(_sheet_as_csv(path, form), replace(form, encoding="utf-8"))
+            parse = partial(parse_csv, _sheet_as_csv(path, form), replace(form, encoding="utf-8"))
         else:
-            frame = parse_csv(_content(path), form)
+            parse = partial(parse_csv, _content(path), form)
+        frame = parse()
         _refuse_summary_row(frame)
     except ValueError as error:
         raise ValueError(f"Cannot read {path}: {error}") from None
-    return Table(frame, form, typed=False)
+    return Table(frame, form, typed=False, reread=parse)
 
 
 def _content(path: Path) -> bytes | mmap.mmap:

@@ -15,7 +15,10 @@ STATISTICS = ["mean", "sd", "lower", "upper"]
 
 def describe(distribution: Distribution, level: float) -> Array:
     """One row of `STATISTICS` for each element. The interval has equal tails."""
-    return np.column_stack([distribution.mean(), distribution.std(), *distribution.interval(level)])
+    # SciPy gives a Cauchy distribution a mean of infinity, though it has none.
+    mean, signed = distribution.mean(), np.less(distribution.support()[0], 0)
+    mean = np.where(np.isinf(mean) & signed, np.nan, mean)
+    return np.column_stack([mean, distribution.std(), *distribution.interval(level)])
 
 
 @dataclass(frozen=True)

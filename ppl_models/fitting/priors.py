@@ -1,5 +1,6 @@
 """Turn what a user says about coefficients and noise into a prior, and back into words."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -54,6 +55,7 @@ class PriorOptions:
 def conjugate_prior(design: Design, options: PriorOptions) -> tuple[Any, str]:
     """The prior for Gaussian noise, and a sentence that states it."""
     if not isinstance(options.prior, str):
+        _refuse_redefined_columns(design, options.prior)
         return options.prior, repr(options.prior)
     if options.prior == "mle-ii":
         prior = an.maximize_evidence(X=design.X, y=design.y)
@@ -61,6 +63,7 @@ def conjugate_prior(design: Design, options: PriorOptions) -> tuple[Any, str]:
         return prior, (
             f"MLE-II. Every coefficient, any intercept included, is Normal(0, sd {common_sd:.4g}). "
             "That sd and sigma maximise the evidence, and are then taken as known."
+            + "".join(f" This is a limit, as {limit}." for limit in prior.boundary)
         )
     if options.prior_sd is None and options.noise_sd is None:
         return an.NormalGammaRegression.flat(), "reference, so the intervals are those of least squares."
@@ -81,6 +84,19 @@ def conjugate_prior(design: Design, options: PriorOptions) -> tuple[Any, str]:
         mean=mean, precision=(guess / sd) ** 2, shape=df / 2, rate=df * guess**2 / 2
     )
     return unknown, f"{words}. The sds scale with sigma, and are as stated at sigma = {guess:.4g}, {noise}."
+
+
+def _refuse_redefined_columns(design: Design, prior: Any) -> None:
+    """A prior that names its columns means those of earlier data, from which a term may have learnt."""
+    if prior.columns is None:
+        return
+    encoding = design.encoding
+    unfixed = [name for name in encoding.categories if not re.search(r"levels\s*=", name)]
+    if learnt := [*encoding.spec.transform_state, *encoding.not_row_wise, *unfixed]:
+        raise ValueError(
+            f"{learnt[0]!r} takes its meaning from this table, which may not be the prior's. Use terms with "
+            "fixed meanings, such as I(x - 3) or C(g, levels=['a', 'b']), or fit all the rows together."
+        )
 
 
 def student_t_prior(design: Design, options: PriorOptions) -> tuple[dict[str, Any], str]:

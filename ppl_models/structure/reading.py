@@ -1,6 +1,7 @@
 """Read a PyMC model into factors."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
@@ -14,10 +15,11 @@ from pytensor.graph import Constant, Variable
 from pytensor.graph.traversal import ancestors, graph_inputs, toposort
 from pytensor.tensor import TensorConstant, TensorType, TensorVariable
 from pytensor.tensor.random.type import RandomType
+from pytensor.tensor.subtensor import AdvancedSubtensor
 
 from analytic.validation import finite
 
-from .evaluation import constant
+from .evaluation import constant, evaluate
 from .factors import KINDS, Factor
 from .folding import Folder, as_constant, is_random, shape_of
 from .obstacles import constraint, has_stray_draw
@@ -127,9 +129,20 @@ class Structure:
                     other.coords.pop(dim, None)
         try:
             other._read(original=self)
+            other._try_indices()
         except (ValueError, IndexError, TypeError, AssertionError) as error:
             raise ValueError(f"new_data does not fit the model: {error}") from None
         return other
+
+    def _try_indices(self) -> None:
+        """Raise an IndexError for a group that has no effect of its own."""
+        values = {factor.value: np.ones(factor.shape) for factor in self.free}
+        params = [param for factor in self.observed for param in factor.params.values()]
+        lookups = [
+            one for one in ancestors(params) if one.owner and isinstance(one.owner.op, AdvancedSubtensor)
+        ]
+        with suppress(np.linalg.LinAlgError):
+            evaluate(lookups, values)
 
     def _checked(self, name: str, values: ArrayLike) -> Any:
         if name not in self._containers:

@@ -86,3 +86,17 @@ def test_a_column_response_never_broadcasts():
 def test_bad_input_is_named(prior, data, cause):
     with pytest.raises(ValueError, match=cause):
         ppl.declare(prior, **data)
+
+
+@pytest.mark.parametrize(
+    ("prior", "data"),
+    [
+        (an.GammaPoisson(shape=2, rate=3), {"y": [3e9]}),
+        (an.BetaBinomial(alpha=2, beta=3), {"y": [3e9], "trials": 4e9}),
+        (an.DirichletMultinomial(alpha=[2, 3, 4]), {"y": [[3e9, 1e9, 1e9]]}),
+    ],
+)
+def test_counts_past_32_bits_are_declared_whole(prior, data):
+    ppl.check_density(
+        ppl.declare(prior, **data), prior.update(**data), prior.log_evidence(**data)
+    ).assert_passed()

@@ -210,3 +210,9 @@ def test_a_precision_for_each_row_logs_nothing(caplog, capfd):
         pm.Normal("y", 0, tau=pm.Gamma("tau", 2, 3) / np.array([1.0, 4]), observed=[1.0, 4])
     check_density(model, {"tau": stats.gamma(3, scale=1 / 5.5)}).assert_passed()
     assert (caplog.text, *capfd.readouterr()) == ("", "", "")
+
+
+def test_a_name_that_reads_as_a_dtype_is_only_a_name():
+    with pm.Model() as model:
+        pm.Normal("1|g", 0.5, 2), pm.Normal("int8", 0.5, 2)
+    check_density(model, dict.fromkeys(["1|g", "int8"], stats.norm(0.5, 2))).assert_passed()

@@ -266,3 +266,28 @@ def test_a_wrong_spread_is_not_also_called_a_wrong_shape():
     reasons = check_draws({"x": 0.55 * normal()}, {"x": stats.norm()}).outcomes[0].reasons
     assert "too narrow" in reasons[0]
     assert not any("tail" in reason or "shape" in reason for reason in reasons)
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        an.DirichletMultinomial(alpha=[0.01] * 5),
+        an.GammaPoisson(shape=0.001, rate=0.001),
+        an.WishartPrecision(df=1.2, scale=np.eye(2), known_mean=[0, 0]),
+        an.GaussianMean(mean=1e9, sd=1e-7, noise_sd=1),
+    ],
+    ids=lambda reference: type(reference).__name__,
+)
+def test_right_draws_that_floating_point_cannot_resolve_do_not_fail(reference):
+    report = check_draws(exact_draws(reference), reference)
+    assert report.verdict != "fail"
+    assert not report.findings["failed"].any()
+
+
+def test_a_discrete_reference_off_the_whole_numbers_is_refused():
+    with pytest.raises(ValueError, match="whole numbers"):
+        check_draws({"x": np.full((4, 100), 1.5)}, {"x": stats.poisson(3, loc=0.5)})
+
+
+def test_draws_that_only_change_sign_fail():
+    assert check_draws({"x": np.sign(normal())}, {"x": stats.norm()}).verdict == "fail"

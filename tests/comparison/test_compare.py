@@ -201,3 +201,23 @@ def test_wrong_draws_fail_and_every_rival_can_be_tried(name):
     wrong = case.reference().update(**data) if name != "gaussian-process" else case.prior.latent(X=data["X"])
     [trial] = ppl.suite(name)
     assert trial.check_draws(chains_of(wrong)).verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("prior", "y"),
+    [
+        (an.GammaPoisson(shape=2, rate=1e6), [0, 0]),
+        (an.GammaGamma(shape=2, rate=3, known_shape=0.005), [1e-20, 1]),
+        (an.MvGaussianMean(mean=[2, 3], cov=2 * np.eye(2), noise_cov=3 * np.eye(2)), np.zeros((0, 2))),
+    ],
+    ids=["a rare event", "predictions that underflow", "no rows"],
+)
+def test_odd_but_right_problems_do_not_fail(prior, y):
+    report = ppl.compare(prior, y=y, seed=1)
+    assert report.verdict == "pass" or "floating point" in report.outcomes[-1].reasons[0]
+
+
+def test_a_fail_from_chains_that_never_arrive_suggests_rewriting():
+    report = ppl.compare(an.NormalGamma.flat(), y=np.add(Y, 1e9), seed=1)
+    assert report.verdict != "pass"
+    assert "rewrite=True" in report.notes[-1]

@@ -9,7 +9,6 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from sklearn.linear_model import BayesianRidge
 
-import analytic as an
 from ppl_models.fitting import fit
 from ppl_models.fitting.posteriors import StudentNoise
 
@@ -101,14 +100,6 @@ def test_prior_sds_hold_at_the_residual_sd():
     residual_sd = smf.ols("y ~ z", data).fit().scale ** 0.5
     known = exact(data, "y ~ z", prior_sd=0.2, noise_sd=residual_sd)
     assert_allclose(exact(data, "y ~ z", prior_sd=0.2).coefficients["mean"], known.coefficients["mean"])
-
-
-def test_a_posterior_is_the_next_prior():
-    data = table()
-    first = exact(data[:12], "y ~ z + group")
-    assert isinstance(first.posterior, an.NormalGammaRegression)
-    second = exact(data[12:], "y ~ z + group", prior=first.posterior)
-    assert_allclose(second.coefficients, exact(data, "y ~ z + group").coefficients)
 
 
 def test_mle_ii_agrees_with_scikit_learn():

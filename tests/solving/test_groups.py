@@ -83,3 +83,11 @@ def test_effects_that_overlap_only_at_a_long_reach_are_not_taken_for_groups():
     joint = [stats.multivariate_normal(cov=each @ each / 4 + 0.09 * np.eye(12)).logpdf(y) for each in blurs]
     evidence = special.logsumexp(joint + stats.norm.logpdf(grid, 5, 1)) + np.log(0.02)
     assert ppl.solve(model).log_evidence == pytest.approx(evidence, abs=1e-4)
+
+
+def test_a_new_row_of_an_unknown_group_is_refused():
+    with pm.Model() as model:
+        u = pm.Normal("u", 0, pm.HalfNormal("spread", 2), shape=14)
+        pm.Normal("y", u[pm.Data("group", GROUP)], 0.6, observed=Y)
+    with pytest.raises(ValueError, match=r"new_data does not fit.*99"):
+        ppl.solve(model).predictive("y", {"group": [99]})

@@ -281,3 +281,27 @@ def test_a_report_makes_no_density_check_that_cannot_fail_and_survives_a_blank(m
     assert (report.verdict, set(report.findings["check"])) == ("pass", {"posterior", "predictive"})
     assert report.quantities.dropna()["quantity"].tolist() == ["sigma"]
     assert "quadrature" in report.to_html()
+
+
+OVERDISPERSED = np.random.default_rng(0).binomial(20, np.random.default_rng(1).beta(2, 6, 40))
+
+
+def test_a_ridge_between_two_scales_leaves_neither_a_mean():
+    # As a + b grows the likelihood levels off at the binomial's, so a + b keeps its prior's tail of -1.5.
+    with pm.Model() as model:
+        a, b = pm.HalfFlat("a"), pm.HalfFlat("b")
+        pm.Potential("prior", -2.5 * pt.log(a + b))
+        pm.BetaBinomial("y", n=20, alpha=a, beta=b, observed=OVERDISPERSED)
+    solution = ppl.solve(model)
+    assert solution.marginal("a").std() == solution.marginal("b").std() == np.inf
+
+
+def test_rounding_noise_far_out_on_a_log_scale_is_no_mode():
+    with pm.Model() as model:
+        pm.BetaBinomial("y", n=20, alpha=pt.exp(pm.Normal("x", 0, 2)), beta=6, observed=OVERDISPERSED)
+
+    def log_density(x):
+        return norm.logpdf(x, 0, 2) + sum(stats.betabinom.logpmf(k, 20, np.exp(x), 6) for k in OVERDISPERSED)
+
+    _, [summary] = on_grid(log_density, midpoints(-1, 3, 4000))
+    assert_matches(ppl.solve(model).marginal("x"), *summary)

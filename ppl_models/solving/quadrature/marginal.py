@@ -18,6 +18,8 @@ from .rays import tail_power
 _PROBABILITIES = np.array([0.001, 0.01, 0.05, 0.15, 0.3, 0.5])
 # A tail whose power is this close to a moment's order cannot be told from one that makes it infinite.
 _BORDERLINE = 0.02
+# A tail is judged no nearer to the centre than this many e-folds.
+_CLEAR = 8
 # How many widths out a tail is followed, by the number of scalars.
 _REACH = {1: 1e15, 2: 1e12, 3: 1e7}
 
@@ -45,6 +47,9 @@ class Marginal(Tabulated):
         if not np.isfinite(self.log_mass):
             raise NoReference(f"Quadrature found no mass for {self.axis.name}: its posterior is too narrow.")
         summit = nested.points[0, np.argsort(nested.order)]
+        # A ridge along which two scales grow together leaves the other's limit first, and then seems to end.
+        limits = np.delete(nested.target.limits[:, 1] - summit, k)
+        self.clear_end = min(self.limits[1], self.centre + limits.min(initial=np.inf) - 3)
         self.ray_powers = [
             np.inf if bounded else tail_power(nested.target, summit, k, sign)
             for sign, bounded in zip((-1, 1), self.axis.bounded, strict=True)
@@ -101,7 +106,12 @@ class Marginal(Tabulated):
             return 0.0
         if order and self.ray_powers[side] <= order + _BORDERLINE:
             return np.inf
-        end, sign = self.limits[side], 2 * side - 1
+        cut_short = order and side and self.axis.bounded[0] and self.centre + _CLEAR < self.clear_end
+        if cut_short and np.isinf(self._past(self.clear_end, 1, order, within)):
+            return np.inf
+        return self._past(self.limits[side], 2 * side - 1, order, within)
+
+    def _past(self, end: float, sign: int, order: int, within: float) -> float:
         back = np.array([0.0, 2.0])
         if any(self.axis.bounded):
             u, log_stretch = end - sign * back, 0.0

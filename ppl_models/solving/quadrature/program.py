@@ -25,6 +25,7 @@ _FAST: dict[type, Callable[[Array], Array]] = {
 }
 # What one pass of a loop in Python costs, in array elements.
 _PYTHON_CALL = 8000
+_SLOW, _SLOW_CALL = (ps.GammaLn, ps.Erf, ps.Erfc, ps.Erfcx, ps.GammaInc, ps.GammaIncC, ps.BetaInc), 25
 
 
 class Program:
@@ -67,7 +68,10 @@ class Program:
                 looped = isinstance(node.op, Blockwise) and not (
                     node.op.gufunc_spec or hasattr(node.op.core_op, "gufunc_spec")
                 )
-                total += result.size / count + looped * (_PYTHON_CALL + (result.size / count) ** 1.5 / 10)
+                slow = isinstance(getattr(node.op, "scalar_op", None), _SLOW)
+                total += result.size / count * (_SLOW_CALL if slow else 1) + looped * (
+                    _PYTHON_CALL + (result.size / count) ** 1.5 / 10
+                )
         self._clear()
         return total
 

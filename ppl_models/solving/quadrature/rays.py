@@ -40,22 +40,22 @@ def tail_power(target: Target, point: Array, k: int, sign: int) -> float:
 
 
 def stop_short_of_noise(target: Target) -> None:
-    """Lower the limit of any positive scalar whose density dissolves into rounding error at large values.
+    """Bring in the limit of any scalar whose density dissolves into rounding error at large values.
 
     PyMC's Student t does so for ν past 1e9, as do its negative binomial and beta-binomial. The noise
     would pass for peaks and for mass. What lies beyond the limit is accounted for as a tail.
     """
-    positions = np.arange(8.0, 40.0)
     for k, axis in enumerate(target.axes):
-        if axis.bounded != (True, False):
-            continue
-        points = np.full((len(positions), 6, len(target.axes)), 0.37)
-        points[..., k] = positions[:, None] + 1e-4 * np.arange(6)
-        values = target(points)
-        noise = np.abs(np.diff(values, n=4)).max(axis=1) / 8
-        noisy = noise > np.maximum(1e-4, 1e-12 * np.abs(values[:, 0]))
-        if not noisy[0] and noisy.sum() > 2:
-            target.limits[k, 1] = positions[noisy.argmax()] - 1
+        for side in {(True, False): [1], (False, False): [0, 1]}.get(axis.bounded, []):
+            positions = (2 * side - 1) * np.arange(7.0, 40.0)
+            points = np.full((len(positions) - 1, 6, len(target.axes)), 0.37)
+            points[..., k] = positions[1:, None] + 1e-4 * np.arange(6)
+            values = target(points)
+            noise = np.abs(np.diff(values, n=4)).max(axis=1) / 8
+            noisy = noise > np.maximum(1e-4, 1e-12 * np.abs(values[:, 0]))
+            # Noise fills most of what lies beyond. A kink or a narrow peak does not.
+            if not noisy[0] and noisy.sum() > max(2, (len(noisy) - noisy.argmax()) / 2):
+                target.limits[k, side] = positions[noisy.argmax()]
 
 
 def refuse_improper(target: Target, point: Array) -> None:

@@ -10,7 +10,7 @@ from ..errors import NoReference
 from .axis import Axis
 
 # Work is counted in array elements, not in seconds, so that a refusal is the same on every machine.
-BUDGET = 3e10
+BUDGET = 5e10
 OVERHEAD = 300
 
 
