@@ -12,6 +12,7 @@ from ppl_models.catalog import Case
 from ppl_models.checks import Report, check_density, check_draws, diagnose
 from ppl_models.checks.battery import PASSING_ESS
 
+from .bambi_fits import refuse_moved_intercept
 from .problem import Problem, from_belief, from_case, from_model
 from .samplers import Sampler, run_sampler
 
@@ -160,6 +161,8 @@ def _check(
     fit = check_draws(samples, posterior.reference, posterior.rivals, false_alarm=share, seed=seed)
     assert fit.samples is not None
     tree = fit.samples.copy()
+    if fit.verdict == "fail":
+        refuse_moved_intercept(posterior.model, tree)
     if (fit.findings["test"] == "support").any():
         return (
             [*reports, fit],
