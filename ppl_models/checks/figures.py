@@ -1,6 +1,7 @@
 """Choose and lay out the figures of a check."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -75,10 +76,7 @@ def _panels(outcome: Outcome) -> list[Panel]:
     marginals = _marginals(run, reference if tabulated else None)
 
     def histogram(index: int, legend: bool) -> Panel:
-        draws, marginal = finite[index], marginals[index]
-        return partial(
-            agreement.plot_marginal, name=names[index], draws=draws, marginal=marginal, legend=legend
-        )
+        return partial(_histogram, names[index], finite[index], marginals[index], legend)
 
     if len(names) <= MOST_HISTOGRAMS:
         panels = [histogram(index, index == 0) for index in range(len(names))]
@@ -87,7 +85,9 @@ def _panels(outcome: Outcome) -> list[Panel]:
         sampled = np.array(
             [np.quantile(finite[one], levels) if finite[one].size else levels * np.nan for one in shown]
         )
-        exact = _exact_quantiles(run, reference, levels)[shown] if marginals[0] else None
+        exact = None
+        with suppress(ArithmeticError):
+            exact = _exact_quantiles(run, reference, levels)[shown] if marginals[0] else None
         intervals = partial(
             agreement.plot_intervals, names=[names[one] for one in shown], sampled=sampled, exact=exact
         )
@@ -103,6 +103,15 @@ def _panels(outcome: Outcome) -> list[Panel]:
     panels.append(partial(agreement.plot_ecdf_difference, names=labels, probabilities=probabilities, ess=ess))
     smooth = [one for one in worst if np.any(finite[one] % 1)]
     return panels + _pair_panel(run, reference, np.array(smooth), names, values, rng)
+
+
+def _histogram(name: str, draws: Array, marginal: Any, legend: bool, ax: Axes) -> Axes:
+    try:
+        return agreement.plot_marginal(ax, name, draws, marginal, legend)
+    except ArithmeticError:
+        # A numerical marginal may decline to vouch for its density.
+        ax.clear()
+        return agreement.plot_marginal(ax, name, draws, None, legend)
 
 
 class _Element:

@@ -120,7 +120,7 @@ class Marginal(Tabulated):
             log_stretch = np.log(np.abs(u - self.centre))
         # The mass for each e-fold of distance.
         last, before = self.table.logpdf(np.zeros(2, dtype=np.intp), u) + log_stretch
-        rate = np.exp(last) * np.abs(self.axis.to_natural(end) - self.origin) ** order
+        rate = np.exp(last) * np.abs(self.axis.to_natural(np.asarray(end)) - self.origin) ** order
         if not rate > 1e-10 * within:
             return 0.0
         excess = (before - last) / 2 - order

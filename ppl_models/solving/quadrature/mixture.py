@@ -20,6 +20,8 @@ from .target import batches
 type Components = Callable[[Array], dict[str, Array]]
 """From points (count, scalars) to a SciPy family's arguments, each (count, elements)."""
 
+type Level = tuple[Rule, dict[str, Array]]
+
 _MOST_VALUES = 3e7
 # Nodes deeper than this matter to moments alone.
 _DEEPEST = 30
@@ -50,7 +52,7 @@ class Mixture(Tabulated):
         low, high = (np.broadcast_to(end, (len(np.atleast_2d(end)), prod(self.shape))) for end in ends)
         return low.min(axis=0).reshape(self.shape)[()], high.max(axis=0).reshape(self.shape)[()]
 
-    def _levels(self) -> Iterator[tuple[Rule, dict[str, Array]]]:
+    def _levels(self) -> Iterator[Level]:
         for level, rule in enumerate(self.rules.up_to(_MOST_VALUES / max(prod(self.shape), 1))):
             if level == len(self._arguments):
                 if len(rule.weights) * prod(self.shape) > _MOST_VALUES:
@@ -94,6 +96,14 @@ class Mixture(Tabulated):
         low, centre, high = (self.family.ppf(q, **heaviest) for q in (0.16, 0.5, 0.84))
         return centre, np.maximum((high - low) / 2, 0.1 * self.discrete)
 
+    @cached_property
+    def _spread(self) -> Array:
+        """About the width of the whole mixture, whether or not it has a variance."""
+        rule, arguments = next(self._levels())
+        centres = self.family.median(**arguments)
+        low, high = np.quantile(centres, [0.16, 0.84], axis=0, weights=rule.weights, method="inverted_cdf")
+        return np.fmax((high - low) / 2, self._bulk[1])
+
     def _elementwise(self, *values: NDArray) -> tuple[tuple[int, ...], Index, list[NDArray]]:
         element, *rest = np.broadcast_arrays(np.arange(prod(self.shape)).reshape(self.shape), *values)
         return element.shape, element.ravel(), [each.ravel() for each in rest]
@@ -108,40 +118,75 @@ class Mixture(Tabulated):
             total[rows] = rule.weights[nodes] @ getattr(self.family, method)(x[rows], **chosen)
         return total
 
-    def _settle(self, what: str, count: int, estimate: Callable[..., tuple[Array, Array]]) -> Array:
-        """Refine each of ``count`` answers until it moves by less than the tolerance that comes with it."""
-        answer, todo = np.full(count, np.nan), np.arange(count)
-        for level, (rule, arguments) in enumerate(self._levels()):
+    def _slack(self, method: str, p: Array, element: Index) -> Array:
+        """How far two rules may differ on a probability or a density."""
+        if method in ("cdf", "sf"):
+            return ACCURACY * np.sqrt(np.abs(p * (1 - p))) + 1e-9
+        return (1 if self.discrete else 30) * ACCURACY * (p + 0.1 / self._spread[element])
+
+    def _flanks(self, rule: Rule, arguments: dict[str, Array], x: Array, element: Index) -> Array:
+        """A point on each side of the component that gives the most density to x."""
+        nodes = np.flatnonzero(rule.depths < _DEEPEST)
+        log_density = self.family.logpmf if self.discrete else self.family.logpdf
+        nearest = np.empty(len(x), dtype=np.intp)
+        for rows in batches(len(x), max(1_000_000 // len(nodes), 1)):
+            chosen = {key: value[nodes[:, None], element[rows]] for key, value in arguments.items()}
+            shares = np.log(rule.weights[nodes, None]) + log_density(x[rows], **chosen)
+            nearest[rows] = nodes[np.nan_to_num(shares, nan=-np.inf).argmax(axis=0)]
+        chosen = {key: value[nearest, element] for key, value in arguments.items()}
+        return self.family.ppf([[0.16], [0.84]], **chosen)
+
+    def _agree_around(
+        self, method: str, coarse: Level, fine: Level, x: Array, element: Index
+    ) -> NDArray[np.bool_]:
+        """Components narrower than their spacing make a comb, and two combs can agree between their teeth."""
+        flanks, both = self._flanks(*coarse, x, element).ravel(), np.tile(element, 2)
+        before, now = (self._average(method, *level, flanks, both) for level in (coarse, fine))
+        apart = np.abs(now - before) > self._slack(method, now, both)
+        return ~apart.reshape(2, -1).any(axis=0)
+
+    def _settle(
+        self, method: str, element: Index, estimate: Callable[..., tuple[Array, Array]], at: Array | None
+    ) -> Array:
+        """Refine each answer until it moves by less than the tolerance that comes with it.
+
+        The answers are values of ``method`` at the points ``at``, or without those, points themselves.
+        """
+        answer, todo, coarse = np.full(len(element), np.nan), np.arange(len(element)), None
+        points = answer if at is None else at
+        for level in self._levels():
             before = answer[todo]
-            answer[todo], tolerance = estimate(rule, arguments, todo, before)
-            if level:
-                todo = todo[~((np.abs(answer[todo] - before) <= tolerance) | (answer[todo] == before))]
+            answer[todo], tolerance = estimate(*level, todo, before)
+            if coarse is not None:
+                done = (np.abs(answer[todo] - before) <= tolerance) | (answer[todo] == before)
+                done[done] = self._agree_around(
+                    method, coarse, level, points[todo[done]], element[todo[done]]
+                )
+                todo = todo[~done]
             if not todo.size:
                 return answer
+            coarse = level
+        what = "quantile" if at is None else method
         raise Unsettled(
             f"Quadrature cannot vouch for the {what} of `{self.name}`: finer rules keep changing it."
         )
 
-    def _at(self, method: str, x: Array, tolerance: Callable[[Array, Index], Array]) -> Array:
-        shape, element, [points] = self._elementwise(x)
+    def _at(self, method: str, x: Array) -> Array:
+        shape, element, [given] = self._elementwise(x)
+        points = np.where(np.isnan(given), 0, given)
 
         def estimate(rule: Rule, arguments: dict[str, Array], todo: Index, _: Array) -> tuple[Array, Array]:
-            values = self._average(
-                method, rule, arguments, np.where(np.isnan(points), 0, points)[todo], element[todo]
-            )
-            return values, tolerance(values, element[todo])
+            values = self._average(method, rule, arguments, points[todo], element[todo])
+            return values, self._slack(method, values, element[todo])
 
-        return np.where(np.isnan(points), np.nan, self._settle(method, len(points), estimate)).reshape(shape)
+        values = self._settle(method, element, estimate, points)
+        return np.where(np.isnan(given), np.nan, values).reshape(shape)
 
     def _tail(self, x: Array, upper: bool) -> Array:
-        return self._at(
-            "sf" if upper else "cdf", x, lambda p, _: ACCURACY * np.sqrt(np.abs(p * (1 - p))) + 1e-9
-        )
+        return self._at("sf" if upper else "cdf", x)
 
     def _logpdf(self, x: Array) -> Array:
-        method = "pmf" if self.discrete else "pdf"
-        share = ACCURACY if self.discrete else 30 * ACCURACY
-        return np.log(self._at(method, x, lambda p, element: share * (p + 0.1 / self._bulk[1][element])))
+        return np.log(self._at("pmf" if self.discrete else "pdf", x))
 
     def _quantile(self, tail: Array, upper: NDArray[np.bool_]) -> Array:
         shape, element, [tails, uppers] = self._elementwise(tail, upper)
@@ -171,7 +216,7 @@ class Mixture(Tabulated):
                 return np.round(x), np.floor(ACCURACY * unit)
             return x, ACCURACY * unit + np.spacing(np.abs(x))
 
-        return self._settle("quantile", len(tails), estimate).reshape(shape)
+        return self._settle("cdf", element, estimate, None).reshape(shape)
 
 
 class DiscreteMixture(Mixture):
