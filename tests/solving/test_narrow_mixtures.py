@@ -47,3 +47,17 @@ def test_a_density_that_no_rule_resolves_is_refused_and_left_out_of_the_figure()
     assert histogram.get_xlabel().startswith("z")
     assert histogram.patches
     assert not histogram.lines
+
+
+def test_a_prediction_far_beyond_the_data_has_a_smooth_density():
+    x = np.linspace(0, 1, 8)
+    y = np.random.default_rng(0).normal(100 * np.exp(x / 2))
+    with pm.Model() as model:
+        curve = 100 * pm.math.exp(pm.Normal("b") * pm.Data("x", x))
+        pm.Normal("y", curve, 1, observed=y, shape=curve.shape)
+    b = np.linspace(0.45, 0.55, 50_000)[:, None]
+    weights = stats.norm.pdf(b[:, 0]) * stats.norm.pdf(y, 100 * np.exp(b * x)).prod(axis=1)
+    points = np.linspace(5000, 5900, 31)
+    expected = weights @ stats.norm.pdf(points, 100 * np.exp(8 * b)) / weights.sum()
+    density = ppl.solve(model).predictive("y", {"x": [8.0]}).pdf(points)
+    assert density == pytest.approx(expected, abs=0.01 * expected.max())

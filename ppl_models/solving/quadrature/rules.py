@@ -58,7 +58,8 @@ class Rules:
         first = joint.marginals[0].table
         if depth > 30:
             first = nested.conditional(np.empty((1, 0)), tolerance, goal)
-        _, x, weights, depths = first.rule(fineness, np.array([depth]))
+        # The first two rules come from one table, and their agreement proves nothing if they share nodes.
+        _, x, weights, depths = first.rule(fineness, np.array([depth]), order=4 if level == 1 else 3)
         points = x[:, None]
         for _ in range(size - 1):
             parts = []

@@ -70,10 +70,10 @@ class Table:
                 break
         return np.where(upper, self.high[panel], self.low[panel]) + sign * reach * half
 
-    def rule(self, fineness: float, depth: Array) -> tuple[Index, Array, Array, Array]:
+    def rule(self, fineness: float, depth: Array, order: int = 3) -> tuple[Index, Array, Array, Array]:
         """A quadrature rule for expectations under each line's density.
 
-        Panels are cut into more pieces as ``fineness`` grows, and each piece gets three Gauss nodes.
+        Panels are cut into more pieces as ``fineness`` grows, and each piece gets ``order`` Gauss nodes.
         The depth of a node is -log of twice its tail probability, and a line's rule ends at ``depth``.
 
         Returns
@@ -92,13 +92,13 @@ class Table:
         before, after = _outside(self.line[panel], mass)
         depths = -np.log(2 * np.minimum(before, after) + mass)
         kept = depths < depth[self.line[panel]]
-        nodes, weights = panels.gauss_rule(masses[kept], 3)
+        nodes, weights = panels.gauss_rule(masses[kept], order)
         panel = panel[kept]
         x = panels.spread_over(
             self.low[panel], self.high[panel], panels.spread_over(start[kept], stop[kept], nodes)
         )
         weights = weights * mass[kept, None]
-        return np.repeat(self.line[panel], 3), x.ravel(), weights.ravel(), np.repeat(depths[kept], 3)
+        return np.repeat(self.line[panel], order), x.ravel(), weights.ravel(), np.repeat(depths[kept], order)
 
     @cached_property
     def _outside(self) -> tuple[Array, Array]:
