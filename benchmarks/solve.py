@@ -41,6 +41,18 @@ def varying_intercepts(groups: int) -> pm.Model:
     return model
 
 
+def crossed_effects(levels: int) -> pm.Model:
+    rng = np.random.default_rng(0)
+    indices = rng.integers(levels, size=(2, 25 * levels))
+    y = rng.normal(sum(rng.normal(size=levels)[index] for index in indices))
+    with pm.Model() as model:
+        mean = pm.Normal("mu", 0, 3)
+        for name, index in zip("ab", indices, strict=True):
+            mean = mean + pm.HalfNormal(f"spread_{name}", 2) * pm.Normal(name, shape=levels)[index]
+        pm.Normal("y", mean, pm.HalfNormal("sigma", 2), observed=y)
+    return model
+
+
 def measure(name: str, model: pm.Model, repeats: int, draws: int) -> list[str]:
     """The best of two runs has a warm compile cache. The large models are sampled once, as that is slow."""
     explained = best_time(lambda: ppl.explain(model))
@@ -60,6 +72,7 @@ def main() -> None:
         ("conjugate, 100 x 3", lambda: regression(100, 3, conjugate=True), 2),
         ("unknown sigma, 100 x 3", lambda: regression(100, 3, conjugate=False), 2),
         ("three scalars, Student t line, 50 rows", lambda: robust_line(50), 2),
+        ("three scalars, 8 x 8 crossed effects, 200 rows", lambda: crossed_effects(8), 2),
         ("two scalars, 300 groups, 3,000 rows", lambda: varying_intercepts(300), 2),
         ("conjugate, 100,000 x 20", lambda: regression(100_000, 20, conjugate=True), 1),
         ("unknown sigma, 100,000 x 20", lambda: regression(100_000, 20, conjugate=False), 1),

@@ -8,6 +8,7 @@ from scipy import special, stats
 
 import ppl_models as ppl
 from ppl_models.solving.quadrature.density import Density
+from ppl_models.solving.quadrature.program import _is_looped
 from ppl_models.structure import Structure, conditionally_gaussian
 
 rng = np.random.default_rng(0)
@@ -56,6 +57,29 @@ def test_the_effects_given_the_scales_are_those_of_dense_algebra(centred):
     assert fit.shift == pytest.approx(dense.shift)
     assert fit.sds == pytest.approx(dense.sds)
     assert fit.spread(design) == pytest.approx(dense.spread(design))
+
+
+@pytest.mark.parametrize("weight", [X, X > 0, np.round(3 * X).astype("int8"), 2.0])
+def test_varying_slopes_are_compressed_and_evaluated_without_a_loop(weight):
+    with pm.Model() as model:
+        a, b = pm.HalfNormal("a"), pm.HalfNormal("b")
+        level = a * pm.Normal("u", shape=14)[GROUP]
+        slope = 0.3 + pm.Normal("w") + b * pm.Normal("v", shape=14)[GROUP]
+        pm.Normal("y", level + slope * weight, 0.6, observed=Y)
+    structure = Structure(model)
+    density = Density(model, structure, conditionally_gaussian(structure), by_groups=False)
+    points = np.random.default_rng(1).lognormal(size=(5, 2))
+    x, same = np.broadcast_to(weight, 90).astype(float), GROUP[:, None] == GROUP
+    expected = [
+        stats.multivariate_normal.logpdf(
+            Y, 0.3 * x, a**2 * same + (1 + b**2 * same) * np.outer(x, x) + 0.36 * np.eye(90)
+        )
+        + stats.halfnorm.logpdf([a, b]).sum()
+        for a, b in points
+    ]
+    assert density.target.log_density(points) == pytest.approx(expected, abs=1e-8)
+    assert density._evaluate(points)[1].shape[1] < len(Y)
+    assert not any(map(_is_looped, density._program.nodes))
 
 
 def test_five_hundred_schools_match_a_grid():

@@ -144,16 +144,22 @@ def _parts(mean: Variable, factor: Factor) -> tuple[list[_Part], Array | float] 
             parts += [_Part(part.columns, sign * part.weights) for part in split[0]]
             offset = offset + sign * split[1]
         return parts, offset
-    if isinstance(op, ps.Mul):
-        short, long = (
-            [each for each in inputs if _size(each) == 1],
-            [each for each in inputs if _size(each) > 1],
-        )
-        if len(long) == 1 and (split := _parts(long[0], factor)):
-            scale = reduce(mul, short).reshape((1,))
-            parts = [_Part(part.columns, scale * part.weights) for part in split[0]]
-            return parts + [_Part(np.reshape(split[1], (-1, 1)), scale)] * bool(np.any(split[1])), 0.0
-    return None
+    return _product_parts(inputs, factor) if isinstance(op, ps.Mul) else None
+
+
+def _product_parts(inputs: list[Variable], factor: Factor) -> tuple[list[_Part], Array | float] | None:
+    """The parts of one long vector times fixed values and single unknown ones."""
+    varying = [each for each in inputs if not isinstance(each, Constant)]
+    short, long = (
+        [each for each in varying if _size(each) == 1],
+        [each for each in varying if _size(each) > 1],
+    )
+    if len(long) != 1 or (split := _parts(long[0], factor)) is None:
+        return None
+    fixed = reduce(mul, (each.data for each in inputs if each not in varying), np.ones(factor.shape)).ravel()
+    scale, offset = reduce(mul, short, constant(np.ones(1))).reshape((1,)), fixed * split[1]
+    parts = [_Part(fixed[:, None] * part.columns, scale * part.weights) for part in split[0]]
+    return parts + [_Part(offset[:, None], scale)] * bool(offset.any()), 0.0
 
 
 def _single_part(mean: Variable, factor: Factor) -> tuple[list[_Part], Array] | None:

@@ -10,6 +10,7 @@ import pytensor.scalar as ps
 import pytensor.tensor as pt
 from pytensor.graph import Apply, Constant, Variable, vectorize_graph
 from pytensor.graph.traversal import toposort
+from pytensor.tensor.basic import Join
 from pytensor.tensor.blockwise import Blockwise
 from pytensor.tensor.elemwise import Elemwise
 
@@ -65,11 +66,8 @@ class Program:
         for node in self.nodes:
             result = self.storage[node.outputs[0]][0]
             if np.ndim(result) and len(result) == count and not isinstance(node.op, pt.elemwise.DimShuffle):
-                looped = isinstance(node.op, Blockwise) and not (
-                    node.op.gufunc_spec or hasattr(node.op.core_op, "gufunc_spec")
-                )
                 slow = isinstance(getattr(node.op, "scalar_op", None), _SLOW)
-                total += result.size / count * (_SLOW_CALL if slow else 1) + looped * (
+                total += result.size / count * (_SLOW_CALL if slow else 1) + _is_looped(node) * (
                     _PYTHON_CALL + (result.size / count) ** 1.5 / 10
                 )
         self._clear()
@@ -88,12 +86,34 @@ class Program:
             cell[0] = self.constants.get(variable)
 
     def _step(self, node: Apply) -> Callable[[], None]:
-        if isinstance(node.op, Elemwise) and (function := _FAST.get(type(node.op.scalar_op))):
-            return partial(_assign, function, self.storage[node.inputs[0]], self.storage[node.outputs[0]])
+        if function := _shortcut(node):
+            sources = [self.storage[each] for each in node.inputs]
+            return partial(_assign, function, sources, self.storage[node.outputs[0]])
         computed: Mapping[Variable, list[bool]] = {v: [True] for v in node.inputs + node.outputs}
         with pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""):
             return node.op.make_thunk(node, self.storage, computed, [], impl="py")
 
 
-def _assign(function: Callable[[Array], Array], source: list[Any], destination: list[Any]) -> None:
-    destination[0] = function(source[0])
+def _shortcut(node: Apply) -> Callable[..., Array] | None:
+    """One NumPy call for an operation that PyTensor would loop over."""
+    if isinstance(node.op, Elemwise):
+        return _FAST.get(type(node.op.scalar_op))
+    if isinstance(node.op, Blockwise) and isinstance(node.op.core_op, Join):
+        return partial(_join, node.op.batch_ndim(node), node.op.core_op.axis)
+    return None
+
+
+def _join(batch_ndim: int, axis: int, *parts: Array) -> Array:
+    batch = np.broadcast_shapes(*(part.shape[:batch_ndim] for part in parts))
+    whole = [np.broadcast_to(part, (*batch, *part.shape[batch_ndim:])) for part in parts]
+    return np.concatenate(whole, axis=batch_ndim + axis)
+
+
+def _is_looped(node: Apply) -> bool:
+    if not isinstance(node.op, Blockwise) or _shortcut(node):
+        return False
+    return not (node.op.gufunc_spec or hasattr(node.op.core_op, "gufunc_spec"))
+
+
+def _assign(function: Callable[..., Array], sources: list[list[Any]], destination: list[Any]) -> None:
+    destination[0] = function(*(source[0] for source in sources))

@@ -36,7 +36,7 @@ class Target:
         self.log_density, self.axes = log_density, tuple(axes)
         self.limits = np.array([axis.limits for axis in axes])
         self.affordable = BUDGET / (cost + OVERHEAD)
-        self.batch = int(np.clip(4e6 / cost, 1, 20_000))
+        self.batch = int(np.clip(1.6e7 / cost, 1, 20_000))
         self.evaluations, self.capped = 0, True
 
     @property
