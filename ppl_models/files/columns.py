@@ -89,7 +89,10 @@ class Table:
             return spread(numbers)
         if kind == "numbers" or (kind == "either" and _mostly_numeric(words, codes)):
             self._refuse(name, spread(words.where(unread)).dropna(), kind)
-        return spread(words.astype("category"))
+        categories = spread(words.astype("category"))
+        if kind == "either":
+            _refuse_respellings(name, categories)
+        return categories
 
     def _position(self, name: str) -> int:
         wanted = tidy(name)
@@ -153,6 +156,19 @@ def _refuse_merged_codes(name: str, words: pd.Series, numbers: pd.Series) -> Non
         raise ValueError(
             f"Column {name!r} holds both {first!r} and {second!r}, which are one number. Spell them alike if "
             "they are one category, or put a letter before each code if they are two."
+        )
+
+
+def _refuse_respellings(name: str, categories: pd.Series) -> None:
+    """South and south are likely one category, but the genotypes Aa and aa are two."""
+    words = categories.dropna().drop_duplicates().astype(str)
+    plain = words.str.normalize("NFKC").str.casefold().str.replace(r"[\s\x00]|[.,;]+$", "", regex=True)
+    if (again := plain.duplicated()).any():
+        twins = words[plain == plain[again].iloc[0]]
+        raise ValueError(
+            f"Column {name!r} has {twins.iloc[0]!r} in row {twins.index[0]} and {twins.iloc[1]!r} in row "
+            f"{twins.index[1]}. Spell them alike if they are one category, or write {_as_category(name)} if "
+            "they are two."
         )
 
 

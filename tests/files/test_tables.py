@@ -87,6 +87,9 @@ REFUSED = {
     "currency": ("y,x,group\n1,$5,a\n2,$7,a\n", "'.5' is not a number"),
     "dates": ("y,x,group\n1,2024-01-31,a\n2,2024-02-01,a\n", "holds dates"),
     "typed dates": ("y,x,group\n1,31/01/2024,a\n2,01/02/2024,a\n", "'31/01/2024' is not a number"),
+    "a category in capitals": (CLEAN + "5,1,A\n", r"'a' in row 2 and 'A' in row 5.*C\(group\)"),
+    "a category with a stop": (CLEAN + "5,1,a.\n", r"'a' in row 2 and 'a\.' in row 5"),
+    "a category in wide letters": (CLEAN + "5,1,\uff41\n", "'a' in row 2 and '\uff41' in row 5"),
     "unquoted comma": (CLEAN.replace("2.25", "2,25"), "row 3 has 4 fields.*decimal comma"),
     "cut short": (CLEAN[:-6], "row 4 has 2 fields"),
     "open quote": (CLEAN.replace("5,a\n2", '5,"a\n2'), "quote in row 2"),
@@ -188,3 +191,9 @@ def test_a_file_that_is_not_what_its_name_says(saved, name):
 def test_every_digit_survives(values, separator, decimal):
     content = pd.DataFrame({"a": values, "b": values}).to_csv(sep=separator, decimal=decimal, index=False)
     np.testing.assert_array_equal(parse_csv(content.encode(), TableFormat(decimal=decimal))["b"], values)
+
+
+def test_categories_that_only_look_alike_can_be_kept_apart(saved):
+    table = read_table(saved("genotype,grade\nAA,A+\nAa,A\naa,A-\n"), TableFormat())
+    assert table.column("genotype", "categories").tolist() == ["AA", "Aa", "aa"]
+    assert table.column("grade").tolist() == ["A+", "A", "A-"]
