@@ -113,11 +113,8 @@ def check_draws(
         control = against(exact, min(false_alarm, CONTROL_LEVEL), _exact_run(exact, run, rng))
         if control.findings["failed"].any():
             findings = examination.findings.assign(trusted=False, failed=False)
-            verdict, reasons, examination = (
-                "inconclusive",
-                (UNRESOLVED,),
-                replace(examination, findings=findings),
-            )
+            examination = replace(examination, findings=findings)
+            verdict, reasons = "inconclusive", (UNRESOLVED,)
     suspect = None
     if verdict == "fail":
         suspect = either([name for name, rival in all_rivals(exact, rivals, shapes).items() if fits(rival)])

@@ -52,9 +52,9 @@ class Table:
 
         With "either", text that is mostly numbers is refused. With "categories", anything goes.
         """
-        cells = self.frame.iloc[:, self._position(name)].rename(name)
+        position = self._position(name)
+        cells = self.frame.iloc[:, position].rename(name)
         if cells.dtype.kind in "iuf" and kind == "categories" and self.reread:
-            position = self._position(name)
             _refuse_merged_codes(name, self.reread([self.frame.columns[position]]).iloc[:, position], cells)
         if cells.dtype.kind in "iufb":
             # A frame in memory is its owner's to change later.

@@ -152,9 +152,9 @@ def _describe_ragged(row: pyarrow.csv.InvalidRow, fields: dict[int, list[str]]) 
 def _refuse_mixed_marks(fields: dict[int, list[str]], separator: str) -> None:
     """1.234 may be a thousand and more in a file that holds 5,6, or whose semicolons hint at such commas."""
     cells = [(row, cell.strip()) for row, line in fields.items() for cell in line]
-    hints = [cell for _, cell in cells if re.fullmatch(r"-?[\d.]+,\d+", cell)] + ["semicolons"] * (
-        separator == ";"
-    )
+    hints = [cell for _, cell in cells if re.fullmatch(r"-?[\d.]+,\d+", cell)]
+    if separator == ";":
+        hints.append("semicolons")
     points = [(row, cell) for row, cell in cells if re.fullmatch(r"-?\d+\.\d+", cell)]
     if hints and points and all(re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell) for _, cell in points):
         raise ValueError(

@@ -66,8 +66,7 @@ def test_varying_slopes_are_compressed_and_evaluated_without_a_loop(weight):
         level = a * pm.Normal("u", shape=14)[GROUP]
         slope = 0.3 + pm.Normal("w") + b * pm.Normal("v", shape=14)[GROUP]
         pm.Normal("y", level + slope * weight, 0.6, observed=Y)
-    structure = Structure(model)
-    density = Density(model, structure, conditionally_gaussian(structure), by_groups=False)
+    density = density_of(model, by_groups=False)
     points = np.random.default_rng(1).lognormal(size=(5, 2))
     x, same = np.broadcast_to(weight, 90).astype(float), GROUP[:, None] == GROUP
     expected = [

@@ -108,14 +108,20 @@ class Mixture(Tabulated):
         element, *rest = np.broadcast_arrays(np.arange(prod(self.shape)).reshape(self.shape), *values)
         return element.shape, element.ravel(), [each.ravel() for each in rest]
 
-    def _average(
-        self, method: str, rule: Rule, arguments: dict[str, Array], x: Array, element: Index
-    ) -> Array:
+    def _by_node(
+        self, method: str, level: Level, x: Array, element: Index
+    ) -> Iterator[tuple[slice, Index, Array]]:
+        """For each batch of points: its rows, the nodes, and their components' ``method`` at the points."""
+        rule, arguments = level
         nodes = np.flatnonzero(rule.depths < _DEEPEST)
-        total = np.empty(len(x))
         for rows in batches(len(x), max(1_000_000 // len(nodes), 1)):
             chosen = {key: value[nodes[:, None], element[rows]] for key, value in arguments.items()}
-            total[rows] = rule.weights[nodes] @ getattr(self.family, method)(x[rows], **chosen)
+            yield rows, nodes, getattr(self.family, method)(x[rows], **chosen)
+
+    def _average(self, method: str, level: Level, x: Array, element: Index) -> Array:
+        rule, total = level[0], np.empty(len(x))
+        for rows, nodes, values in self._by_node(method, level, x, element):
+            total[rows] = rule.weights[nodes] @ values
         return total
 
     def _slack(self, method: str, p: Array, element: Index) -> Array:
@@ -124,14 +130,12 @@ class Mixture(Tabulated):
             return ACCURACY * np.sqrt(np.abs(p * (1 - p))) + 1e-9
         return (1 if self.discrete else 30) * ACCURACY * (p + 0.1 / self._spread[element])
 
-    def _flanks(self, rule: Rule, arguments: dict[str, Array], x: Array, element: Index) -> Array:
+    def _flanks(self, level: Level, x: Array, element: Index) -> Array:
         """A point on each side of the component that gives the most density to x."""
-        nodes = np.flatnonzero(rule.depths < _DEEPEST)
-        log_density = self.family.logpmf if self.discrete else self.family.logpdf
+        rule, arguments = level
         nearest = np.empty(len(x), dtype=np.intp)
-        for rows in batches(len(x), max(1_000_000 // len(nodes), 1)):
-            chosen = {key: value[nodes[:, None], element[rows]] for key, value in arguments.items()}
-            shares = np.log(rule.weights[nodes, None]) + log_density(x[rows], **chosen)
+        for rows, nodes, values in self._by_node("logpmf" if self.discrete else "logpdf", level, x, element):
+            shares = np.log(rule.weights[nodes, None]) + values
             nearest[rows] = nodes[np.nan_to_num(shares, nan=-np.inf).argmax(axis=0)]
         chosen = {key: value[nearest, element] for key, value in arguments.items()}
         return self.family.ppf([[0.16], [0.84]], **chosen)
@@ -140,8 +144,8 @@ class Mixture(Tabulated):
         self, method: str, coarse: Level, fine: Level, x: Array, element: Index
     ) -> NDArray[np.bool_]:
         """Components narrower than their spacing make a comb, and two combs can agree between their teeth."""
-        flanks, both = self._flanks(*coarse, x, element).ravel(), np.tile(element, 2)
-        before, now = (self._average(method, *level, flanks, both) for level in (coarse, fine))
+        flanks, both = self._flanks(coarse, x, element).ravel(), np.tile(element, 2)
+        before, now = (self._average(method, level, flanks, both) for level in (coarse, fine))
         apart = np.abs(now - before) > self._slack(method, now, both)
         return ~apart.reshape(2, -1).any(axis=0)
 
@@ -156,7 +160,7 @@ class Mixture(Tabulated):
         points = answer if at is None else at
         for level in self._levels():
             before = answer[todo]
-            answer[todo], tolerance = estimate(*level, todo, before)
+            answer[todo], tolerance = estimate(level, todo, before)
             if coarse is not None:
                 done = (np.abs(answer[todo] - before) <= tolerance) | (answer[todo] == before)
                 done[done] = self._agree_around(
@@ -175,8 +179,8 @@ class Mixture(Tabulated):
         shape, element, [given] = self._elementwise(x)
         points = np.where(np.isnan(given), 0, given)
 
-        def estimate(rule: Rule, arguments: dict[str, Array], todo: Index, _: Array) -> tuple[Array, Array]:
-            values = self._average(method, rule, arguments, points[todo], element[todo])
+        def estimate(level: Level, todo: Index, _: Array) -> tuple[Array, Array]:
+            values = self._average(method, level, points[todo], element[todo])
             return values, self._slack(method, values, element[todo])
 
         values = self._settle(method, element, estimate, points)
@@ -193,9 +197,7 @@ class Mixture(Tabulated):
         centre, width = (each[element] for each in self._bulk)
         sd = np.sqrt(self._moments[1])[element]
 
-        def estimate(
-            rule: Rule, arguments: dict[str, Array], todo: Index, before: Array
-        ) -> tuple[Array, Array]:
+        def estimate(level: Level, todo: Index, before: Array) -> tuple[Array, Array]:
             first = np.isnan(before)
             start = np.where(first, centre[todo], before)
             unit = np.where(np.isfinite(sd[todo]), sd[todo], width[todo] + np.abs(start - centre[todo]))
@@ -204,7 +206,7 @@ class Mixture(Tabulated):
             def excess(t: Array, k: Index) -> Array:
                 x, which, result = start[k] + step[k] * t, todo[k], np.empty(t.shape)
                 for method, sign, rows in (("cdf", 1, ~uppers[which]), ("sf", -1, uppers[which])):
-                    p = self._average(method, rule, arguments, x[rows], element[which[rows]])
+                    p = self._average(method, level, x[rows], element[which[rows]])
                     result[rows] = sign * np.log(np.maximum(p, 1e-300) / tails[which[rows]])
                 return np.where(result == 0, 1e-16, result)
 

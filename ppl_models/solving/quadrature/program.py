@@ -26,7 +26,9 @@ _FAST: dict[type, Callable[[Array], Array]] = {
 }
 # What one pass of a loop in Python costs, in array elements.
 _PYTHON_CALL = 8000
-_SLOW, _SLOW_CALL = (ps.GammaLn, ps.Erf, ps.Erfc, ps.Erfcx, ps.GammaInc, ps.GammaIncC, ps.BetaInc), 25
+# What one element of a special function costs.
+_SLOW_CALL = 25
+_SLOW = (ps.GammaLn, ps.Erf, ps.Erfc, ps.Erfcx, ps.GammaInc, ps.GammaIncC, ps.BetaInc)
 
 
 class Program:
@@ -67,9 +69,10 @@ class Program:
             result = self.storage[node.outputs[0]][0]
             if np.ndim(result) and len(result) == count and not isinstance(node.op, pt.elemwise.DimShuffle):
                 slow = isinstance(getattr(node.op, "scalar_op", None), _SLOW)
-                total += result.size / count * (_SLOW_CALL if slow else 1) + _is_looped(node) * (
-                    _PYTHON_CALL + (result.size / count) ** 1.5 / 10
-                )
+                size = result.size / count
+                total += size * (_SLOW_CALL if slow else 1)
+                if _is_looped(node):
+                    total += _PYTHON_CALL + size**1.5 / 10
         self._clear()
         return total
 
